@@ -1,0 +1,35 @@
+"""How many people are talking, and from where."""
+
+from importlib import import_module
+from pkgutil import extend_path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from srpnmf_ros.engine.estimate import Estimate, Source
+    from srpnmf_ros.engine.geometry import MicArray
+    from srpnmf_ros.engine.localizer import Localizer
+    from srpnmf_ros.engine.settings import Settings
+    from srpnmf_ros.errors import InputError
+    from srpnmf_ros.io.arrays import load_array
+
+# The generated `msg` package lives in the install tree, which a checkout would otherwise hide.
+__path__ = extend_path(__path__, __name__)
+
+__all__ = ["Estimate", "InputError", "Localizer", "MicArray", "Settings", "Source", "load_array"]
+
+_MODULES = {
+    "Estimate": "engine.estimate",
+    "InputError": "errors",
+    "Localizer": "engine.localizer",
+    "MicArray": "engine.geometry",
+    "Settings": "engine.settings",
+    "Source": "engine.estimate",
+    "load_array": "io.arrays",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `srpnmf --help` and message subscribers stay light."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

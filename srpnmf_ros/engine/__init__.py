@@ -1,0 +1,1 @@
+"""Samples in, estimates out. No ROS, device, thread or clock: time is the sample index."""

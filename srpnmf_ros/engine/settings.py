@@ -1,0 +1,130 @@
+"""Every setting, defined once. ROS parameters, `--set` and the docs all come from here."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from srpnmf_ros.errors import InputError, unknown
+
+Value = int | float | str | tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A setting's definition. Its type is that of its default."""
+
+    name: str
+    default: Value
+    description: str
+    limits: tuple[float, float] | None = None
+    unit: str = ""
+    choices: tuple[str, ...] = ()
+    live: bool = False  # whether a running localizer can take a new value
+
+    def parse(self, value: object) -> Value:
+        """The value in this setting's type, from however a person would type it."""
+        if isinstance(self.default, str):
+            if not isinstance(value, str):
+                raise InputError(f"{self.name} must be text; got {value!r}.")
+            if self.choices and value.lower() not in self.choices:
+                raise unknown(self.name, value, self.choices)
+            return value.lower() if self.choices else value
+        if isinstance(self.default, tuple):
+            items = (
+                value.strip("[]() ").replace(",", " ").split() if isinstance(value, str) else value
+            )
+            if not isinstance(items, Iterable):
+                raise InputError(f"{self.name} must be a list of numbers; got {value!r}.")
+            return tuple(self._number(item) for item in items)
+        number = self._number(value)
+        if isinstance(self.default, float):
+            return number
+        if not number.is_integer():
+            raise InputError(f"{self.name} must be a whole number; got {value!r}.")
+        return int(number)
+
+    def _number(self, value: Any) -> float:
+        low, high = self.limits or (-math.inf, math.inf)
+        try:
+            number = math.nan if isinstance(value, bool) else float(value)
+        except (TypeError, ValueError, OverflowError):
+            number = math.nan
+        if not low <= number <= high:
+            span = f"{low:g} to {high:g} {self.unit}".strip()
+            raise InputError(f"{self.name} takes numbers from {span}; got {value!r}.")
+        return number
+
+
+_DEFINITIONS = (
+    Setting("period", 0.1, "Time between estimates.", (0.05, 1.0), "s"),
+    Setting("window", 2.0, "How long a talker counts after last being heard.", (0.5, 10.0), "s"),
+    Setting("speed_of_sound", 343.0, "In the air around the array.", (300.0, 400.0), "m/s"),
+    Setting(
+        "ignore_sectors",
+        (),
+        "Azimuths where nothing is reported: pairs of from and to, counter-clockwise.",
+        (-360.0, 360.0),
+        "deg",
+        live=True,
+    ),
+    Setting(
+        "up_axis",
+        (0.0, 0.0, 1.0),
+        "The robot's up axis in the array's frame; yaw turns about it.",
+        (-1.0, 1.0),
+        live=True,
+    ),
+    Setting("band.low", 150.0, "Lowest frequency used.", (50.0, 2000.0), "Hz"),
+    Setting("band.high", 7600.0, "Highest frequency used.", (1000.0, 8000.0), "Hz"),
+    Setting("nmf.dictionary", "", "A file from `srpnmf train`; empty for the shipped one."),
+    Setting("nmf.atoms", 32, "Atoms in the dictionary.", (1, 128)),
+    Setting("nmf.beta", 60.0, "Weight of the penalty that flattens atoms.", (0.0, 1e4), live=True),
+    Setting("nmf.iterations", 3, "Activation updates for each frame.", (1, 200), live=True),
+    Setting(
+        "nmf.adaptation",
+        0.5,
+        "How far atoms follow the recent window; 0 keeps the dictionary fixed.",
+        (0.0, 1.0),
+        live=True,
+    ),
+    Setting("counting.max_sources", 5, "Most talkers reported at once.", (1, 8), live=True),
+    Setting(
+        "counting.evidence",
+        "fast",
+        "How each count's evidence is computed.",
+        choices=("fast", "nested"),
+        live=True,
+    ),
+)
+SETTINGS = {setting.name: setting for setting in _DEFINITIONS}
+
+
+class Settings(Mapping[str, Any]):
+    """A checked, read-only value for every setting: `Settings({"nmf.atoms": 16})`."""
+
+    def __init__(self, changes: Mapping[str, object] | None = None) -> None:
+        self._values: dict[str, Any] = {name: each.default for name, each in SETTINGS.items()}
+        for name, value in (changes or {}).items():
+            if str(name).lower() not in SETTINGS:
+                raise unknown("setting", name, SETTINGS)
+            self._values[name.lower()] = SETTINGS[name.lower()].parse(value)
+        if self["band.high"] < self["band.low"] + 500:
+            raise InputError("band.high must be at least 500 Hz above band.low.")
+        if self["window"] < 2 * self["period"]:
+            raise InputError("window must be at least twice the period.")
+        if len(self["ignore_sectors"]) % 2:
+            raise InputError("ignore_sectors takes pairs of azimuths, such as [170.0, -170.0].")
+        if len(self["up_axis"]) != 3 or math.hypot(*self["up_axis"]) < 1e-3:
+            raise InputError("up_axis must be an [x, y, z] vector that is not zero.")
+
+    def __getitem__(self, name: str) -> Any:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)

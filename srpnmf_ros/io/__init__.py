@@ -1,0 +1,1 @@
+"""Audio files, bags, the sound device, array files and presets."""

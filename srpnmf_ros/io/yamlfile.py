@@ -1,0 +1,62 @@
+"""The one YAML reader, for array, parameter and truth files."""
+
+import re
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from srpnmf_ros.errors import InputError
+
+MAX_BYTES = 4 << 20  # a truth file of ten thousand recordings is half of this
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads numbers as people mean them, and won't let one key silently replace another."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"{key.value!r} is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return node
+
+    def construct_decimal(self, node: yaml.ScalarNode) -> int:
+        return (
+            int(node.value) if node.value.lstrip("+-").isdigit() else self.construct_yaml_int(node)
+        )
+
+
+# YAML 1.1 takes 3e-2, -.03 and 090 for text, and 045 for octal.
+_INT, _FLOAT = "tag:yaml.org,2002:int", "tag:yaml.org,2002:float"
+_Loader.add_constructor(_INT, _Loader.construct_decimal)
+_Loader.add_implicit_resolver(_INT, re.compile(r"[-+]?[0-9]+$"), list("-+0"))
+_Loader.add_implicit_resolver(
+    _FLOAT, re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"), list("-+.0123456789")
+)
+
+
+def read_yaml(path: str | PathLike[str]) -> Any:
+    """The content of a YAML file, or None if it is empty."""
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"Can't read {path}: {getattr(error, 'strerror', error)}.") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES >> 20} MB. Is it the YAML file you meant?")
+    try:
+        return yaml.load(content, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        remedy = " Use spaces, not tabs." if r"'\t'" in str(error.problem) else ""
+        raise InputError(f"{path}{line} is not valid YAML: {error.problem}.{remedy}") from None
+    except yaml.YAMLError:
+        raise InputError(f"{path} is not YAML text. Save it as UTF-8.") from None
+    except (ValueError, LookupError, AttributeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML: {error}.") from None

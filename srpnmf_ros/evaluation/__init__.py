@@ -1,0 +1,1 @@
+"""Truth, scoring, simulated scenes and plots."""

@@ -1,0 +1,84 @@
+"""The nodes' own parameters. Free of ROS, so that the command line can read the same files."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from srpnmf_ros.engine.geometry import MAX_CHANNELS, MicArray
+from srpnmf_ros.engine.settings import SETTINGS, Setting
+from srpnmf_ros.errors import InputError, unknown
+from srpnmf_ros.io.arrays import ArrayFile, load_array_file
+
+
+class Switch(Setting):
+    """A parameter that is true or false."""
+
+    def parse(self, value: object) -> bool:
+        if str(value).lower() not in ("true", "false"):
+            raise InputError(f"{self.name} must be true or false; got {value!r}.")
+        return str(value).lower() == "true"
+
+
+ARRAY = (
+    Setting("array.name", "", "A preset's name, or the path of an array file."),
+    Setting(
+        "array.positions",
+        (),
+        "Instead of `array.name`: x, y, z of each microphone, in one flat list.",
+        unit="m",
+    ),
+    Setting(
+        "array.channels",
+        (),
+        "The stream's channel for each of `array.positions`, from 0.",
+        (0, MAX_CHANNELS - 1),
+    ),
+    Setting("array.facing", (), "An x, y, z vector to the side that a flat array listens on."),
+)
+CAPTURE = (
+    Setting("device", "", "Part of the sound device's name; empty for the array's own."),
+    Setting("file", "", "An audio file or bag to play in real time, instead of a device."),
+    Switch("loop", False, "Start the file again when it ends."),
+    Setting("frame_id", "mic_array", "The array's TF frame."),
+)
+LOCALIZATION = (
+    Setting("frame_id", "", "The frame of the results; empty for that of the audio.", live=True),
+    Setting(
+        "audio_type",
+        "",
+        "The type of `audio`, such as audio_utils_msgs/msg/AudioFrame; empty to find it out.",
+    ),
+    Setting("odometry_topic", "", "nav_msgs/Odometry that tells how the robot turns."),
+    Setting("imu_topic", "", "sensor_msgs/Imu, to use instead of odometry."),
+)
+
+_OURS = {*SETTINGS, *(each.name for each in (*ARRAY, *CAPTURE, *LOCALIZATION))}
+_ROS = {"use_sim_time", "start_type_description_service"}
+
+
+def check_name(name: str) -> None:
+    """Refuse a parameter that neither node has. One file often serves both."""
+    if name not in _OURS | _ROS and not name.startswith("qos_overrides."):
+        raise unknown("parameter", name, _OURS | _ROS)
+
+
+def array_from(values: Mapping[str, Any]) -> ArrayFile | None:
+    """The array that the `array.*` parameters describe, if they describe one."""
+    name, positions, channels, facing = (
+        each.parse(values.get(each.name, each.default)) for each in ARRAY
+    )
+    if name and positions:
+        raise InputError("Both array.name and array.positions are set. Keep one.")
+    if not positions:
+        if channels or facing:
+            raise InputError(
+                "array.channels and array.facing go with array.positions. To change a preset's, "
+                "write an array file and give its path as array.name."
+            )
+        return load_array_file(str(name)) if name else None
+    assert isinstance(positions, tuple)
+    if len(positions) % 3:
+        raise InputError(
+            f"array.positions has {len(positions)} numbers. Give x, y, z for each microphone."
+        )
+    rows = [positions[start : start + 3] for start in range(0, len(positions), 3)]
+    return ArrayFile(MicArray(rows, channels or None, facing or None))

@@ -1,0 +1,56 @@
+"""The ROS nodes: the only code that imports rclpy."""
+
+import os
+import signal
+import sys
+from pkgutil import resolve_name
+
+from srpnmf_ros.errors import InputError
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+STOP_CHECK = 0.25  # s; Python handles a signal only once the executor's wait returns
+
+
+def run(node_class: str) -> None:
+    """Run the node `module:Class` until Ctrl-C. Parameters that can't be used give status 2."""
+    stopping = False
+
+    def stop(*_: object) -> None:
+        nonlocal stopping
+        stopping = True
+        # `ros2 launch` repeats the terminal's signal, which would cut the shutdown short.
+        for each in STOP_SIGNALS:
+            signal.signal(each, signal.SIG_IGN)
+
+    # Both come before the slow imports, which Ctrl-C may interrupt and which start BLAS.
+    for each in STOP_SIGNALS:
+        signal.signal(each, stop)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        print(
+            f"ROS refused the arguments: {error}\nIn a parameter list, write every number the "
+            "same way: [0.032, 0.0, 0.0], not [0.032, 0, 0].",
+            file=sys.stderr,
+        )
+        sys.exit(2)
+    try:
+        node = resolve_name(node_class)()
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        try:
+            while not stopping:
+                executor.spin_once(timeout_sec=STOP_CHECK)
+        finally:
+            node.destroy_node()
+    except InputError as error:
+        rclpy.logging.get_logger("srpnmf_ros").fatal(str(error))
+        sys.exit(2)
+    finally:
+        rclpy.try_shutdown()

@@ -1,0 +1,170 @@
+"""What the nodes have in common: parameters, QoS and diagnostics."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import (
+    FloatingPointRange,
+    IntegerRange,
+    ParameterDescriptor,
+    SetParametersResult,
+)
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile
+from rclpy.qos_overriding_options import QoSOverridingOptions
+
+from srpnmf_ros.engine.settings import Setting
+from srpnmf_ros.errors import InputError, unknown
+from srpnmf_ros.io.node_parameters import check_name
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+AUDIO_DEPTH = 50  # messages; 5 s of the capture node's
+DIAGNOSTICS_PERIOD = 1.0  # s
+LOG_REPEAT = 10.0  # s between two logs about one status
+
+
+@dataclass(frozen=True)
+class Status:
+    """One line of a node's diagnostics (REP-107)."""
+
+    name: str
+    level: bytes
+    message: str
+    values: Mapping[str, object] = field(default_factory=dict)
+
+
+class BaseNode(Node):
+    """A node whose parameters come from their definitions, and which reports on itself."""
+
+    def __init__(self, name: str, definitions: Iterable[Setting]) -> None:
+        super().__init__(name)
+        self.hardware_id = ""
+        self._definitions = {each.name: each for each in definitions}
+        for given in self._parameter_overrides:
+            check_name(given)
+        self.values = {name: self._declare(each) for name, each in self._definitions.items()}
+        self.add_on_set_parameters_callback(self._on_set_parameters)
+
+        self._logged: dict[str, tuple[bytes, float]] = {}
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        # Simulated time stands still exactly when there is something to report.
+        self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(DIAGNOSTICS_PERIOD, self.report, clock=self.steady_clock)
+
+    def statuses(self) -> Iterable[Status]:
+        """How the node is doing now."""
+        return ()
+
+    def reconfigure(self, values: Mapping[str, Any]) -> None:
+        """Take on changed `live` parameters, or refuse them with an InputError."""
+
+    def publisher(self, kind: type, topic: str, depth: int) -> Any:
+        """A reliable publisher whose QoS users can override."""
+        return self._overridable(self.create_publisher, kind, topic, QoSProfile(depth=depth))
+
+    def subscription(self, kind: type, topic: str, callback: Callable, qos: QoSProfile) -> Any:
+        """A subscription whose QoS users can override."""
+        return self._overridable(self.create_subscription, kind, topic, callback, qos)
+
+    def report(self) -> None:
+        """Publish the diagnostics, and log what is wrong."""
+        message = DiagnosticArray()
+        message.header.stamp = self.get_clock().now().to_msg()
+        node = f"{self.get_namespace()}/{self.get_name()}".lstrip("/")
+        for status in self.statuses():
+            self._log(status)
+            values = [KeyValue(key=key, value=str(value)) for key, value in status.values.items()]
+            message.status.append(
+                DiagnosticStatus(
+                    level=status.level,
+                    name=f"{node}: {status.name}",
+                    message=status.message,
+                    hardware_id=self.hardware_id,
+                    values=values,
+                )
+            )
+        self._diagnostics.publish(message)
+
+    def _log(self, status: Status) -> None:
+        """Log a fault when it starts, worsens or has lasted, and its end."""
+        level, when = self._logged.get(status.name, (OK, -LOG_REPEAT))
+        now = time.monotonic()
+        if status.level == level == OK or (status.level <= level and now - when < LOG_REPEAT):
+            return
+        self._logged[status.name] = status.level, now
+        # rclpy ties a severity to each line of code that logs.
+        if status.level == OK:
+            self.get_logger().info(status.message)
+        elif status.level == WARN:
+            self.get_logger().warning(status.message)
+        else:
+            self.get_logger().error(status.message)
+
+    def _overridable(self, create: Callable, kind: type, topic: str, *arguments: object) -> Any:
+        options = QoSOverridingOptions.with_default_policies()
+        try:
+            entity = create(kind, topic, *arguments, qos_overriding_options=options)
+        except Exception as error:  # rclpy's have no common base
+            raise InputError(f"Can't set up topic {topic!r}: {error}") from None
+        prefix = f"qos_overrides.{self.resolve_topic_name(topic)}.{type(entity).__name__.lower()}."
+        for name in self._parameter_overrides:
+            if name.startswith(prefix) and not self.has_parameter(name):
+                raise unknown("QoS override", name, self._parameters)
+        return entity
+
+    def _declare(self, definition: Setting) -> Any:
+        given = self._parameter_overrides.get(definition.name)
+        # ROS reads an empty list as no value.
+        unset = given is None or given.value is None
+        value = definition.default if unset else definition.parse(given.value)
+        listed = isinstance(value, tuple)
+        # Declaring an empty list would type it as bytes, so the value is set in a second step.
+        self.declare_parameter(
+            definition.name, None, ParameterDescriptor(dynamic_typing=True), ignore_override=True
+        )
+        kind = Parameter.Type.DOUBLE_ARRAY if listed else None
+        self.set_parameters([Parameter(definition.name, kind, value)])
+        self.set_descriptor(definition.name, _descriptor(definition))
+        return value
+
+    def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            changes = {
+                each.name: self._definitions[each.name].parse(each.value)
+                for each in parameters
+                if each.name in self._definitions
+            }
+            if changes:
+                self.reconfigure(self.values | changes)
+                self.values |= changes
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+
+def _descriptor(definition: Setting) -> ParameterDescriptor:
+    unit = f" ({definition.unit})" if definition.unit else ""
+    descriptor = ParameterDescriptor(
+        description=definition.description + unit,
+        additional_constraints=" or ".join(definition.choices),
+        read_only=not definition.live,
+        dynamic_typing=True,  # so that 60 serves for 60.0; the definition checks the type
+    )
+    if definition.limits:
+        low, high = definition.limits
+        if isinstance(definition.default, int):
+            descriptor.integer_range = [IntegerRange(from_value=int(low), to_value=int(high))]
+        elif isinstance(definition.default, float):
+            descriptor.floating_point_range = [
+                FloatingPointRange(from_value=float(low), to_value=float(high))
+            ]
+        else:
+            descriptor.additional_constraints = f"Each from {low:g} to {high:g}"
+    return descriptor

@@ -1,0 +1,170 @@
+"""Runs nodes as real processes and talks to them over DDS, for tests and benchmarks."""
+
+import array
+import os
+import signal
+import subprocess
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import rclpy
+import yaml
+from ament_index_python import get_package_prefix
+from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.srv import SetParameters
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.signals import SignalHandlerOptions
+from rclpy.time import Time
+
+from srpnmf_ros.msg import AudioFrame
+
+PATIENCE = 60.0  # s; only a failing test waits this long
+EPOCH_NS = 1_700_000_000 * 10**9
+
+
+def executable(name):
+    return Path(get_package_prefix("srpnmf_ros"), "lib", "srpnmf_ros", name)
+
+
+def stamp_ns(message):
+    return Time.from_msg(message.header.stamp).nanoseconds
+
+
+def audio_frames(samples, rate=16000, size=1600, first_sample=0, start_ns=EPOCH_NS):
+    """AudioFrames of samples[frame, channel]; sample 0 of the stream is at `start_ns`."""
+    frames = []
+    for start in range(0, len(samples), size):
+        frame = AudioFrame(
+            first_sample=first_sample + start,
+            sample_rate=rate,
+            channels=samples.shape[1],
+            data=array.array("f", samples[start : start + size].astype(np.float32).tobytes()),
+        )
+        frame.header.frame_id = "ears"
+        frame.header.stamp = Time(
+            nanoseconds=start_ns + frame.first_sample * 10**9 // rate
+        ).to_msg()
+        frames.append(frame)
+    return frames
+
+
+class Process(subprocess.Popen):
+    """A command in a process group of its own, with its output kept in a file."""
+
+    def __init__(self, command, log, env=None):
+        self.log = log
+        with log.open("w") as output:
+            super().__init__(
+                [str(word) for word in command],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                env=os.environ | {"ROS_LOG_DIR": str(log.parent)} | dict(env or {}),
+                start_new_session=True,
+            )
+
+    @property
+    def output(self):
+        return self.log.read_text()
+
+    def interrupt(self):
+        """Press Ctrl-C, and return the exit status."""
+        os.killpg(self.pid, signal.SIGINT)
+        return self.wait(PATIENCE)
+
+
+class Harness:
+    """A node in this process, in a fresh namespace in which topic names are resolved."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.namespace = f"/test_{uuid.uuid4().hex[:8]}"
+        self.processes = []
+        self.context = rclpy.Context()
+        rclpy.init(args=[], context=self.context, signal_handler_options=SignalHandlerOptions.NO)
+        self.node = rclpy.create_node("harness", namespace=self.namespace, context=self.context)
+        self.executor = SingleThreadedExecutor(context=self.context)
+        self.executor.add_node(self.node)
+        self._diagnostics = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self.processes:
+            if process.poll() is None:
+                # Gently first: a killed node leaves its shared memory behind.
+                with suppress(subprocess.TimeoutExpired):
+                    process.interrupt()
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        self.node.destroy_node()
+        self.context.shutdown()
+
+    def run(self, *command, env=None):
+        """Start any command. It is ended with the harness."""
+        self.processes.append(Process(command, self.folder / f"{len(self.processes)}.log", env))
+        return self.processes[-1]
+
+    def start(self, name, parameters=None, *, namespace=None, arguments=(), env=None, prefix=()):
+        """Start one of the package's executables, by default in the harness's namespace."""
+        ros_arguments = ["--ros-args", "-r", f"__ns:={namespace or self.namespace}", *arguments]
+        if parameters:
+            file = self.folder / f"{len(self.processes)}.yaml"
+            file.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
+            ros_arguments += ["--params-file", file]
+        return self.run(*prefix, executable(name), *ros_arguments, env=env)
+
+    def collect(self, kind, topic, qos=1000):
+        """A list that fills with the topic's messages whenever the harness waits."""
+        messages = []
+        self.node.create_subscription(kind, topic, messages.append, qos)
+        return messages
+
+    def publisher(self, kind, topic, qos=1000):
+        """A publisher that somebody already listens to."""
+        publisher = self.node.create_publisher(kind, topic, qos)
+        self.wait(publisher.get_subscription_count, f"a subscriber to {topic}")
+        return publisher
+
+    def wait(self, condition, what="the condition", timeout=PATIENCE):
+        """Take messages until `condition()` is true, and return its value."""
+        deadline = time.monotonic() + timeout
+        while not (value := condition()):
+            if time.monotonic() > deadline:
+                logs = "\n".join(process.output for process in self.processes)
+                raise TimeoutError(f"Waited in vain for {what}. Output:\n{logs}")
+            self.executor.spin_once(timeout_sec=0.02)
+        return value
+
+    def status(self, condition=lambda status: True, node=""):
+        """Wait for a new DiagnosticStatus from this namespace that meets the condition."""
+        if self._diagnostics is None:
+            self._diagnostics = self.collect(DiagnosticArray, "/diagnostics")
+        self._diagnostics.clear()
+        prefix = f"{self.namespace[1:]}/{node}"
+
+        def matching():
+            statuses = (each for message in self._diagnostics for each in message.status)
+            return next((s for s in statuses if s.name.startswith(prefix) and condition(s)), None)
+
+        return self.wait(matching, "a diagnostic status")
+
+    def call(self, kind, service, **request):
+        """Call a service and return its response."""
+        client = self.node.create_client(kind, service)
+        self.wait(client.service_is_ready, service)
+        future = client.call_async(kind.Request(**request))
+        self.wait(future.done, f"an answer from {service}")
+        self.node.destroy_client(client)
+        return future.result()
+
+    def set_parameter(self, node, name, value):
+        """Set a running node's parameter and return the SetParametersResult."""
+        parameters = [Parameter(name, value=value).to_parameter_msg()]
+        return self.call(SetParameters, f"{node}/set_parameters", parameters=parameters).results[0]

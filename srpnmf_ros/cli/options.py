@@ -1,0 +1,67 @@
+"""Options that several subcommands share. Importing this is cheap, which keeps `--help` quick."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from srpnmf_ros.engine.settings import SETTINGS, Settings
+from srpnmf_ros.errors import InputError
+
+if TYPE_CHECKING:
+    from srpnmf_ros.engine.geometry import MicArray
+
+array_option = click.option(
+    "--array", metavar="ARRAY", help="A preset's name (see `srpnmf arrays`) or an array file."
+)
+params_option = click.option(
+    "--params",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A ROS parameter file, for its array and settings.",
+)
+set_option = click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Change one setting, such as window=3. Repeatable.",
+)
+topic_option = click.option(
+    "--topic", metavar="TOPIC", help="The audio topic of a bag with several."
+)
+force_option = click.option("--force", is_flag=True, help="Replace output that exists already.")
+
+
+def changed_settings(params: Path | None, overrides: Iterable[str] = ()) -> dict[str, Any]:
+    """The settings that `--params` and `--set` give, checked, and no others."""
+    from srpnmf_ros.io.parameters import read_parameters
+
+    parameters = read_parameters(params) if params else {}
+    changes = {name: value for name, value in parameters.items() if name in SETTINGS}
+    for override in overrides:
+        name, equals, value = override.partition("=")
+        if not equals:
+            raise InputError(f"--set takes NAME=VALUE, such as window=3; got {override!r}.")
+        changes[name.strip(": ").lower()] = value.strip()  # ROS users type NAME:=VALUE
+    settings = Settings(changes)
+    return {name: settings[name] for name in changes}
+
+
+def choose_array(array: str | None, params: Path | None = None) -> MicArray:
+    """The array that `--array` names, or else the one in `--params`."""
+    from srpnmf_ros.io.arrays import load_array
+    from srpnmf_ros.io.node_parameters import array_from
+    from srpnmf_ros.io.parameters import read_parameters
+
+    if array:
+        return load_array(array)
+    if params and (found := array_from(read_parameters(params))):
+        return found.array
+    raise InputError(
+        "Say which microphone array this is: give --array a preset's name (see `srpnmf arrays`) "
+        "or an array file."
+    )

@@ -1,0 +1,47 @@
+"""Write results so that nothing is overwritten unasked, and nothing is left half-written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from srpnmf_ros.errors import InputError
+
+
+def check_new(path: Path, force: bool = False) -> None:
+    """Refuse a path that is taken. Of folders, even `force` replaces only a bag."""
+    if not path.parent.is_dir():
+        raise InputError(f"Can't write {path}: there is no folder {path.parent}. Create it first.")
+    if path.is_dir() and not all(_is_bag_file(each) for each in path.iterdir()):
+        raise InputError(f"{path} is a folder that holds other files. Choose another name.")
+    if not force and (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} exists already. Choose another name, or add --force.")
+
+
+@contextmanager
+def new_file(path: str | Path, force: bool = False) -> Iterator[Path]:
+    """Yield a draft path of the same name. What is written there becomes `path` on success."""
+    path = Path(path).expanduser()
+    try:
+        check_new(path, force)
+        if path.is_char_device() or path.is_fifo():  # such as /dev/null
+            yield path
+            return
+        target = path.resolve()
+        with TemporaryDirectory(prefix=".srpnmf-", dir=target.parent) as folder:
+            draft = Path(folder, path.name)
+            yield draft
+            check_new(path, force)  # it may have appeared meanwhile
+            if target.exists() and (target.is_dir() or draft.is_dir()):
+                target.rename(draft.with_name(f"{path.name}.old"))
+            draft.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"Can't write {path}: {error.strerror}.") from None
+
+
+def _is_bag_file(path: Path) -> bool:
+    return path.name == "metadata.yaml" or path.suffix in (".mcap", ".db3")

@@ -1,0 +1,105 @@
+"""Blocks of audio in, stamped estimates out.
+
+Files, bags and the live node all pass through here, which is why their results agree.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from srpnmf_ros.engine.estimate import Estimate
+from srpnmf_ros.engine.geometry import MicArray
+
+if TYPE_CHECKING:
+    from srpnmf_ros.engine.localizer import Localizer
+
+NS = 10**9  # in a second
+
+Stamped = tuple[Estimate, int | None]  # with its stamp in ns, if the audio had one
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive samples of every channel, and their place in time."""
+
+    samples: NDArray[np.float32]  # [frame, channel], full scale ±1
+    sample_rate: int
+    first_sample: int
+    stamp_ns: int | None = None  # of the first sample
+    yaw: float | None = None  # the heading at the block's end
+
+    @property
+    def end_sample(self) -> int:
+        """Where the next block starts, if nothing is lost."""
+        return self.first_sample + len(self.samples)
+
+    def stamp_at(self, sample: int) -> int | None:
+        """The stamp of an index into the stream."""
+        if self.stamp_ns is None:
+            return None
+        return self.stamp_ns + round((sample - self.first_sample) * NS / self.sample_rate)
+
+
+@dataclass
+class Continuity:
+    """A running account of the breaks in a stream."""
+
+    gaps: int = 0
+    lost_samples: int = 0
+    restarts: int = 0
+    elapsed: float = 0.0  # s, lost audio included
+    _last: Block | None = None
+
+    def add(self, block: Block) -> int:
+        """Take the next block, and return how many samples were lost just before it."""
+        last, self._last = self._last, block
+        lost = block.first_sample - last.end_sample if last else 0
+        if lost < 0 or (last and last.sample_rate != block.sample_rate):
+            self.restarts += 1
+            lost = 0
+        self.gaps += lost > 0
+        self.lost_samples += lost
+        self.elapsed += (lost + len(block.samples)) / block.sample_rate
+        return lost
+
+
+class Stream:
+    """A localizer that takes its sample rate from the audio, and stamps its estimates."""
+
+    def __init__(self, array: MicArray, settings: Mapping[str, object] | None = None) -> None:
+        self.array, self.settings = array, settings
+        self.localizer: Localizer | None = None  # made for the first block
+        self._sample_rate = 0
+        self._origin = self._time = 0.0  # s; of this localizer's start, and the latest estimate
+
+    def configure(self, array: MicArray, settings: Mapping[str, object] | None) -> None:
+        """Start afresh with another array or settings. Ids and time go on."""
+        if self.localizer is not None:
+            self._start(array, self._sample_rate, settings)
+        self.array, self.settings = array, settings
+
+    def push(self, block: Block) -> list[Stamped]:
+        """The estimates that this block completes."""
+        if self.localizer is None or block.sample_rate != self._sample_rate:
+            settings = self.settings if self.localizer is None else self.localizer.settings
+            self._start(self.array, block.sample_rate, settings)
+        assert self.localizer is not None
+        stamped = []
+        for each in self.localizer.push(
+            block.samples, first_sample=block.first_sample, yaw=block.yaw
+        ):
+            self._time = self._origin + each.time
+            stamped.append((replace(each, time=self._time), block.stamp_at(each.sample)))
+        return stamped
+
+    def _start(self, array: MicArray, rate: int, settings: Mapping[str, object] | None) -> None:
+        from srpnmf_ros.engine.localizer import Localizer  # capture needs blocks, but no engine
+
+        first_id = 1 if self.localizer is None else self.localizer.next_id
+        self.localizer = Localizer(array, rate, settings, first_id=first_id)
+        self._sample_rate, self._origin = rate, self._time

@@ -16,6 +16,7 @@ from srpnmf_ros.io.yamlfile import read_yaml
 
 MAX_TALKERS = 10_000  # turns in one recording
 WEEK = 7 * 24 * 3600.0  # s
+TEXTS = ("file", "array", "topic", "yaw_topic")
 LIMITS = {
     "azimuth_deg": (-1e6, 1e6),
     "elevation_deg": (-90.0, 90.0),
@@ -96,14 +97,14 @@ def _recording(entry: object, folder: Path) -> Recording:
     talkers = _list(values["talkers"], "talkers")
     if len(talkers) > MAX_TALKERS:
         raise InputError(f"It has over {MAX_TALKERS} talkers. Split the recording.")
-    array = folder / str(values["array"])
+    clean = _list(values.get("clean", []), "clean")
+    array = folder / values["array"]
     values |= {
-        "file": folder / str(values["file"]),
+        "file": folder / values["file"],
         "array": str(array if array.suffix or array.is_file() else values["array"]),
         "talkers": tuple(_talker(talker) for talker in talkers),
-        "clean": tuple(folder / str(file) for file in _list(values.get("clean", []), "clean")),
+        "clean": tuple(folder / _text("clean", file) for file in clean),
     }
-    values |= {key: str(values[key]) for key in ("topic", "yaw_topic") if key in values}
     return Recording(**values)
 
 
@@ -120,16 +121,20 @@ def _values(entry: object, kind: type) -> dict[str, Any]:
     """An entry's checked values for the fields of a dataclass."""
     required = [each.name for each in fields(kind) if each.default is MISSING]
     values = _mapping(entry, [each.name for each in fields(kind)], required)
-    return {key: _number(key, value) if key in LIMITS else value for key, value in values.items()}
+    values |= {key: _number(key, values[key]) for key in LIMITS if key in values}
+    return values | {key: _text(key, values[key]) for key in TEXTS if key in values}
 
 
 def _mapping(entry: object, known: list[str], required: list[str]) -> dict[str, Any]:
     if not isinstance(entry, dict):
         raise InputError(f"Expected keys such as `{required[0]}: …`; got {reprlib.repr(entry)}.")
-    values = {str(key).lower(): value for key, value in entry.items() if value is not None}
-    for key in values:
+    keys = [str(key).lower() for key in entry]
+    for key in keys:
         if key not in known:
             raise unknown("key", key, known)
+        if keys.count(key) > 1:
+            raise InputError(f"`{key}` is given twice. Keep one.")
+    values = {str(key).lower(): value for key, value in entry.items() if value is not None}
     for key in required:
         if key not in values:
             hint = " Write `talkers: []` for nobody." if key == "talkers" else ""
@@ -140,6 +145,12 @@ def _mapping(entry: object, known: list[str], required: list[str]) -> dict[str, 
 def _list(value: object, name: str) -> list[Any]:
     if not isinstance(value, list):
         raise InputError(f"`{name}` must be a list; got {reprlib.repr(value)}.")
+    return value
+
+
+def _text(name: str, value: object) -> str:
+    if not isinstance(value, str) or not value.isprintable():
+        raise InputError(f"`{name}` must be a name; got {reprlib.repr(value)}. Put it in quotes.")
     return value
 
 

@@ -1,0 +1,134 @@
+"""The simulator against physics, measured without the engine."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.signal import butter, csd, sosfilt, welch
+
+pyroomacoustics = pytest.importorskip("pyroomacoustics")
+
+from srpnmf_ros.engine.geometry import MicArray, unit_vectors  # noqa: E402
+from srpnmf_ros.errors import InputError  # noqa: E402
+from srpnmf_ros.evaluation.render import render  # noqa: E402
+from srpnmf_ros.evaluation.room import Room  # noqa: E402
+from srpnmf_ros.evaluation.scene import VOICES, Machine, Scene, Speaker, random_scene  # noqa: E402
+
+CROSS = MicArray(0.1 * np.vstack([np.eye(3), -np.eye(3)]))
+PAIR = MicArray([[0, -0.05, 0], [0, 0.05, 0]])
+RATE = 16000
+
+
+def delay_vector(samples):
+    """The direction of one sound at `CROSS`, shortened or stretched by the speed of sound."""
+    spectra = np.fft.rfft(samples * np.hanning(len(samples))[:, None], axis=0)
+    cross = spectra[:, 3:] * spectra[:, :3].conj()
+    correlation = np.fft.irfft(cross / np.abs(cross) ** 0.8, 32 * len(samples), axis=0)
+    lags = np.fft.fftfreq(len(correlation), 32 * RATE / len(correlation))
+    return lags[correlation.argmax(axis=0)] * 343 / 0.2
+
+
+def decibels(samples):
+    return 10 * np.log10(np.mean(samples**2, axis=0))
+
+
+@pytest.mark.parametrize(("walk", "turn"), [(0, 0), (30, 0), (0, 60), (-20, -60)])
+def test_sound_comes_from_where_the_truth_says(walk, turn):
+    speaker = Speaker(VOICES[1], 130, 25, start=0.5, azimuth_rate_deg=walk)
+    scene = Scene(CROSS, (speaker,), duration=3, t60=0.15, snr_db=50, yaw_rate_deg=turn)
+    samples = render(scene).samples
+    for time in (1.0, 2.5):
+        middle = int(time * RATE)
+        expected = unit_vectors(np.radians(scene.talkers[0].azimuth_at(time)), np.radians(25))
+        heard = delay_vector(samples[middle - 640 : middle + 640])
+        assert heard == pytest.approx(expected, abs=0.05)
+
+
+def test_cold_air_lengthens_delays():
+    scene = Scene(CROSS, (Speaker(VOICES[0], 0),), duration=1, t60=0, temperature=-20)
+    assert delay_vector(render(scene).samples)[0] == pytest.approx(343 / 319, abs=0.01)
+
+
+@pytest.mark.parametrize("t60", [0.25, 0.5])
+def test_echoes_decay_as_in_a_room_of_image_sources_alone(t60):
+    scene, place = Scene(PAIR, t60=t60), np.array([1.0, 1.0, 0.3])
+    click = np.eye(1, 8, dtype=np.float32)[0]
+    ours = Room(scene, np.random.default_rng(0)).hear(click, 0, lambda _: place)[:, 0]
+
+    absorption, order = pyroomacoustics.inverse_sabine(t60, scene.room)
+    room = pyroomacoustics.ShoeBox(
+        scene.room, fs=RATE, materials=pyroomacoustics.Material(absorption), max_order=order
+    )
+    room.add_source(scene.place + place).add_microphone(scene.place + PAIR.positions[0])
+    room.compute_rir()
+    theirs = room.rir[0][0][pyroomacoustics.constants.get("frac_delay_length") // 2 :]
+
+    def decay(response):
+        energy = sosfilt(butter(2, 100, "highpass", fs=RATE, output="sos"), response) ** 2
+        return [10 * np.log10(energy[n:].sum() / energy.sum()) for n in (200, 800, 1600, 3200)]
+
+    assert decay(ours) == pytest.approx(decay(theirs), abs=2)
+
+
+def test_noise_has_the_coherence_of_a_diffuse_field():
+    left, right = render(Scene(PAIR, duration=10)).samples.T
+    frequencies, cross = csd(left, right, RATE)
+    coherence = cross.real / welch(left, RATE)[1]
+    assert coherence[1:48] == pytest.approx(np.sinc(2 * frequencies[1:48] * 0.1 / 343), abs=0.12)
+
+
+def test_clean_images_levels_and_turns():
+    speakers = Speaker(VOICES[0], 0, end=2), Speaker(VOICES[1], 40, start=3, level_db=-6)
+    rendering = render(Scene(PAIR, speakers, duration=5, snr_db=20), clean=True)
+    first, second = rendering.clean
+    talker = decibels(first[: 2 * RATE].ravel())
+    assert decibels(second[3 * RATE :].ravel()) == pytest.approx(talker - 6, abs=0.1)
+    noise = rendering.samples - first - second
+    assert decibels(noise.ravel()) == pytest.approx(talker - 20, abs=0.1)
+    assert not second[: 3 * RATE].any() and not first[3 * RATE :].any()
+    assert decibels(second[3 * RATE : 3 * RATE + 1600].ravel()) > talker - 30
+
+
+@pytest.mark.parametrize("kind", ["fan", "motor"])
+def test_a_machine_switches_on_where_it_stands(kind):
+    machine = Machine(kind, -90, speeds=((1, 0), (1.1, 1)), onboard=True)
+    scene = Scene(CROSS, machines=(machine,), duration=2, t60=0.15, snr_db=40, yaw_rate_deg=60)
+    off, on = np.split(render(scene).samples, 2)
+    assert (decibels(on) > decibels(off) + 35).all()
+    assert delay_vector(on) == pytest.approx([0, -1, 0], abs=0.05)
+
+
+def test_microphones_take_their_channels_and_their_errors():
+    array = MicArray(PAIR.positions, channels=[2, 0], stream_channels=4)
+    scene = Scene(PAIR, (Speaker(VOICES[0], 30),), duration=0.5)
+    plain, spread = render(scene).samples, render(replace(scene, array=array)).samples
+    assert np.array_equal(spread[:, [2, 0]], plain) and not spread[:, [1, 3]].any()
+    gains = decibels(render(replace(scene, gain_error_db=3)).samples) - decibels(plain)
+    assert ((np.abs(gains) > 0.01) & (np.abs(gains) <= 3)).all()
+    assert not np.allclose(render(replace(scene, position_error=0.002)).samples, plain, atol=1e-4)
+
+
+def test_a_talker_outside_the_room_is_refused():
+    with pytest.raises(InputError, match="outside the room"):
+        render(Scene(PAIR, (Speaker(VOICES[0], 0, distance=9),)))
+
+
+@settings(derandomize=True, deadline=None, max_examples=15)
+@given(st.integers(0, 2**32), st.sampled_from([PAIR, CROSS]), st.integers(0, 2), st.booleans())
+def test_random_scenes_render_and_repeat(seed, array, walkers, turns):
+    def draw():
+        return random_scene(array, seed, walkers=walkers, machines=1, turns=turns, duration=1)
+
+    samples = render(draw()).samples
+    assert samples.shape == (RATE, len(array)) and 0 < np.abs(samples).max() < 1
+    assert np.array_equal(samples, render(draw()).samples)
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(st.integers(0, 2**32), st.sampled_from([(1, 0, 0), (-1, 0, 0)]))
+def test_talkers_stay_on_the_side_that_a_line_faces(seed, facing):
+    scene = random_scene(MicArray(PAIR.positions, facing=facing), seed, walkers=2, duration=30)
+    azimuths = [talker.azimuth_at(time) for talker in scene.talkers for time in (0, 30)]
+    assert (unit_vectors(np.radians(azimuths)) @ facing > 0.3).all()

@@ -1,0 +1,164 @@
+"""Laplacian mixtures on a histogram of azimuths: the letter's, and ours for the other methods."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from srpnmf_ros.engine.mixture import laplacians
+from srpnmf_ros.engine.nested import Evidence, nested_sampling
+from srpnmf_ros.engine.spectra import Floats
+from srpnmf_ros.published.clip import Arc
+
+Doubles = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One count's mixture, fitted to a histogram."""
+
+    evidence: Evidence
+    bic: float  # with the letter's sign: larger is better
+    centres: Doubles  # [source], azimuths of the likeliest mixture
+    centre_samples: Doubles  # [sample, source], from the posterior, in no fixed order
+    curve: Doubles  # [bin], votes that the likeliest mixture expects
+
+
+class Mixture(ABC):
+    """A model of the histogram. A point of the unit cube holds each source's centre, then each
+    one's width, then each one's height, then `shared` more parameters."""
+
+    shared = 0
+    live: int
+
+    def __init__(self, arc: Arc, azimuths: Doubles, votes: Doubles, unit: float) -> None:
+        self.arc, self.azimuths, self.votes, self.unit = arc, azimuths, votes, unit
+        self.heights = (votes / unit).astype(np.float32)
+
+    @abstractmethod
+    def curves(self, points: Floats) -> Floats:
+        """The heights that each point expects, [point, bin]."""
+
+    @abstractmethod
+    def log_likelihood(self, points: Doubles) -> Doubles: ...
+
+    @abstractmethod
+    def posterior(self, log_evidence: Doubles) -> Doubles:
+        """The probability of each count, from the evidence for 0, 1, 2, … sources."""
+
+    def fit(self, count: int, seed: int = 0) -> Fit:
+        dimensions = 3 * count + self.shared
+        evidence = nested_sampling(self.log_likelihood, dimensions, live=self.live, seed=seed)
+        return Fit(
+            evidence,
+            bic=2 * evidence.best_log_likelihood - dimensions * math.log(len(self.votes)),
+            centres=self.arc.start + self.arc.span * evidence.best[:count],
+            centre_samples=self.arc.start + self.arc.span * evidence.samples[:, :count],
+            curve=self.unit * self.curves(evidence.best[None].astype(np.float32))[0].astype(float),
+        )
+
+    def sources(self, points: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each source's offsets[point, source, bin], and its width and height in the cube."""
+        centres, widths, heights = np.split(points[:, : points.shape[1] - self.shared], 3, axis=1)
+        span = np.float32(self.arc.span)
+        bins = (self.azimuths - self.arc.start).astype(np.float32)
+        offsets = np.abs(bins - span * centres[:, :, None])
+        if self.arc.closed:
+            offsets = np.minimum(offsets, span - offsets)
+        return offsets, widths[:, :, None], heights[:, None, :]
+
+
+class LetterMixture(Mixture):
+    """Section IV.B, with the Student-t likelihood. The letter says only that priors are uniform."""
+
+    live = 1000
+    WIDTHS = (math.radians(1), math.radians(20))
+    TALLEST = 2.0  # of the tallest bin, as a peak may lie between two bins
+    COMPETITIVE = math.log(10)  # Table II's competitive models lie within 2, the others past 3.4
+
+    def __init__(self, arc: Arc, azimuths: Doubles, votes: Doubles) -> None:
+        bins = max(1, round(math.sqrt(votes.sum())))
+        counts, edges = np.histogram(
+            azimuths, bins, (arc.start, arc.start + arc.span), weights=votes
+        )
+        super().__init__(arc, (edges[:-1] + edges[1:]) / 2, counts, unit=counts.max())
+
+    def curves(self, points: Floats) -> Floats:
+        offsets, widths, heights = self.sources(points)
+        narrow, wide = self.WIDTHS
+        return (self.TALLEST * heights @ laplacians(offsets, narrow + (wide - narrow) * widths))[
+            :, 0
+        ]
+
+    def log_likelihood(self, points: Doubles) -> Doubles:
+        """Equation 5."""
+        misfit = self.curves(points.astype(np.float32)) - self.heights
+        error = (
+            np.einsum("pb,pb->p", misfit, misfit).astype(float) + 1e-6
+        )  # a perfect fit is finite
+        half = len(self.votes) / 2
+        return math.lgamma(half) - math.log(2) - half * np.log(error / (2 * np.pi))
+
+    def posterior(self, log_evidence: Doubles) -> Doubles:
+        """Equation 7. The simplest competitive model takes the others' share, as the letter takes
+        their further Laplacians for reflections."""
+        shares = _normalised(log_evidence)
+        competitive = log_evidence >= log_evidence.max() - self.COMPETITIVE
+        probabilities = np.where(competitive, 0, shares)
+        probabilities[competitive.argmax()] = shares[competitive].sum()
+        return probabilities
+
+
+class BackgroundMixture(Mixture):
+    shared = 4
+    live = 200
+    WIDTHS = (math.radians(1), math.radians(10))
+    SKIRT_WIDTHS = (math.radians(10), math.radians(60))
+    HEIGHTS = (0.5, 150.0)
+    SKIRT = 0.3
+    N = 50.0
+    FLOOR = 0.0
+    LOG = 0.0
+
+    def __init__(self, arc, azimuths, votes, diffuse):
+        super().__init__(arc, azimuths, votes, unit=votes.mean())
+        self.backgrounds = np.array([np.ones(len(votes)), diffuse / diffuse.mean()], np.float32)
+        self.lo = max(self.heights.max() * self.REL, self.HEIGHTS[0] * self.heights.max() / 10)
+
+    REL = 0.05
+
+    def curves(self, points):
+        offsets, widths, heights = self.sources(points)
+        top = float(self.heights.max())
+        heights = _log_uniform(heights, self.REL * top, 1.5 * top)
+        shared = points[:, -4:]
+        peaks = heights @ laplacians(offsets, _log_uniform(widths, *self.WIDTHS))
+        skirts = heights @ laplacians(
+            offsets, _log_uniform(shared[:, 2, None, None], *self.SKIRT_WIDTHS)
+        )
+        return (
+            peaks[:, 0]
+            + self.SKIRT * shared[:, 3:] ** 2 * skirts[:, 0]
+            + 1.2 * shared[:, :2] ** 2 @ self.backgrounds
+        )
+
+    def log_likelihood(self, points):
+        misfit = np.sqrt(self.curves(points.astype(np.float32)) + self.LOG) - np.sqrt(
+            self.heights + self.LOG
+        )
+        error = np.einsum("pb,pb->p", misfit, misfit).astype(float) / len(self.votes) + self.FLOOR
+        return -self.N / 2 * np.log(error)
+
+    def posterior(self, log_evidence):
+        return _normalised(log_evidence)
+
+
+def _log_uniform(shares: Floats, low: float, high: float) -> Floats:
+    return low * np.exp(math.log(high / low) * shares)
+
+
+def _normalised(log_evidence: Doubles) -> Doubles:
+    return np.exp(log_evidence - np.logaddexp.reduce(log_evidence))

@@ -1,0 +1,101 @@
+"""The ten methods, each by how it differs from the others."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from srpnmf_ros.engine.spectra import Spectra
+from srpnmf_ros.published import bss_locate, srp
+from srpnmf_ros.published.clip import GRID_STEP, Arc, Clip, Framing
+from srpnmf_ros.published.counting import BackgroundMixture, Doubles, LetterMixture
+from srpnmf_ros.published.result import Finding, Profile, fitted, highest_peaks
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user knows of a clip, and wants changed."""
+
+    sources: int | None
+    max_sources: int
+    clean: Sequence[Spectra]  # [bin, frame] of each talker alone
+    nmf: Mapping[str, Any]  # atoms, beta and iterations, where they are not the paper's
+    subsample: bool
+
+
+@dataclass(frozen=True)
+class Method:
+    summary: str
+    find: Callable[[Clip, Request], Finding]
+    counts: bool = True  # it can do without being told the count
+    supervised: bool = False  # it needs each talker's clean audio
+    subsamples: bool = False  # its histogram can be subsampled
+    framing: Framing = Framing()  # noqa: RUF009 (it is frozen)
+    step: float = GRID_STEP
+
+
+def _by_votes(vote: Callable[[Clip], srp.Histogram], clip: Clip, request: Request) -> Finding:
+    """The histogram's highest peaks or, with no count given, its Laplacians."""
+    thinned = srp.subsampled if request.subsample else np.asarray
+    votes = thinned(vote(clip))
+    if request.sources is not None or not votes.any():
+        peaks = highest_peaks(clip.azimuths, votes, request.sources or 0)
+        return Finding(peaks, Profile(clip.azimuths, votes, "votes"))
+    diffuse = thinned(vote(clip.diffuse()))
+    mixture = BackgroundMixture(Arc.of(clip.array), clip.azimuths, votes, diffuse)
+    return fitted(mixture, range(request.max_sources + 1))
+
+
+def _voting(summary: str, vote: Callable[[Clip], srp.Histogram]) -> Method:
+    return Method(summary, partial(_by_votes, vote), subsamples=True)
+
+
+def _pooling(summary: str, spectrum: Callable[[Clip], Doubles], pool: Callable[..., Any]) -> Method:
+    def find(clip: Clip, request: Request) -> Finding:
+        pooled = pool(spectrum(clip), axis=0)
+        peaks = highest_peaks(clip.azimuths, pooled, request.sources or 0)
+        return Finding(peaks, Profile(clip.azimuths, pooled, "angular spectrum"))
+
+    return Method(summary, find, counts=False)
+
+
+def _srp_nmf(clip: Clip, request: Request) -> Finding:
+    return _by_votes(partial(srp.srp_nmf, **request.nmf), clip, request)
+
+
+def _snmf_srp(clip: Clip, request: Request) -> Finding:
+    powers = srp.snmf_srp(clip, request.clean, **request.nmf)
+    peaks = [peak for power in powers for peak in highest_peaks(clip.azimuths, power, 1)]
+    excess = powers - powers.min(axis=1, keepdims=True)
+    return Finding(peaks, Profile(clip.azimuths, excess.max(axis=0), "steered power"))
+
+
+def _gcc_bayes(clip: Clip, request: Request) -> Finding:
+    votes = srp.bb_srp(clip)  # the pairs' summed GCC-PHAT is SRP-PHAT less a constant
+    if not votes.any():
+        return Finding([], Profile(clip.azimuths, votes, "votes"))
+    counts = range(1, request.max_sources + 1) if request.sources is None else [request.sources]
+    return fitted(LetterMixture(Arc.of(clip.array), clip.azimuths, votes), counts)
+
+
+METHODS = {
+    "srp-nmf": Method("SRP-PHAT: a vote from each active NMF atom", _srp_nmf, subsamples=True),
+    "bb-srp": _voting("SRP-PHAT: a vote from each frame", srp.bb_srp),
+    "nb-srp": _voting("SRP-PHAT: a vote from each frequency bin", srp.nb_srp),
+    "bark-srp": _voting("SRP-PHAT: a vote from each critical band", srp.bark_srp),
+    "mvdrw-sum": _pooling("Weighted MVDR, summed over time", bss_locate.mvdrw, np.sum),
+    "mvdrw-max": _pooling("Weighted MVDR, its maximum over time", bss_locate.mvdrw, np.max),
+    "gcc-nonlin-sum": _pooling("Nonlinear GCC, summed over time", bss_locate.gcc_nonlin, np.sum),
+    "gcc-nonlin-max": _pooling(
+        "Nonlinear GCC, its maximum over time", bss_locate.gcc_nonlin, np.max
+    ),
+    "snmf-srp": Method("SRP-PHAT after supervised separation", _snmf_srp, supervised=True),
+    "gcc-bayes": Method(
+        "A Laplacian mixture on each frame's GCC-PHAT angle",
+        _gcc_bayes,
+        framing=Framing(duration=0.025, hann_power=1.0),
+        step=np.radians(0.5),  # far finer than the histogram's bins
+    ),
+}

@@ -1,0 +1,107 @@
+"""From a histogram or an angular spectrum to an estimate."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from srpnmf_ros.engine.estimate import Estimate, Source
+from srpnmf_ros.engine.geometry import unit_vectors, wrap
+from srpnmf_ros.published.clip import GRID_STEP
+from srpnmf_ros.published.counting import Doubles, Fit, Mixture
+
+NEAR = np.radians(10)  # azimuths this close belong to one talker
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What a method reads the talkers from: a histogram or an angular spectrum."""
+
+    azimuths: Doubles  # ascending, and so not wrapped
+    heights: Doubles
+    quantity: str  # what the heights are
+    fits: Mapping[int, Fit] = field(default_factory=dict)  # by count, where mixtures were fitted
+
+
+@dataclass(frozen=True)
+class Result:
+    """A method's estimate for a whole clip, and what it was read from."""
+
+    method: str
+    estimate: Estimate
+    profile: Profile
+
+
+@dataclass(frozen=True)
+class Peak:
+    """A talker's azimuth."""
+
+    azimuth: float
+    spread: float
+    probability: float = 1.0
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a method makes of a clip."""
+
+    peaks: list[Peak]
+    profile: Profile
+    probabilities: Doubles | None = None  # of each count, if the method counted
+
+
+def highest_peaks(azimuths: Doubles, heights: Doubles, count: int) -> list[Peak]:
+    """Up to `count` local maxima, highest first. A peak's spread is its width above its foot."""
+    offsets = np.abs(wrap(azimuths[:, None] - azimuths))
+    beside = np.where(offsets < 1.5 * GRID_STEP, heights, -np.inf).max(axis=1)
+    free = (heights >= beside) & (heights > heights.min() + 1e-5 * np.abs(heights).max())
+    peaks: list[Peak] = []
+    while free.any() and len(peaks) < count:
+        top = np.where(free, heights, -np.inf).argmax()
+        near = offsets[top] < NEAR - GRID_STEP / 2
+        excess = heights[near] - heights[near].min() + np.finfo(float).tiny
+        variance = np.average(offsets[top, near] ** 2, weights=excess) + GRID_STEP**2 / 12
+        peaks.append(Peak(azimuths[top], np.sqrt(variance)))
+        free &= ~near
+    return peaks
+
+
+def fitted(mixture: Mixture, counts: Iterable[int]) -> Finding:
+    """The centres of the most probable count's mixture, with their posterior spread.
+
+    A centre's probability is that of a talker near it, over all counts.
+    """
+    fits = {count: mixture.fit(count) for count in counts}
+    log_evidence = np.full(max(fits) + 1, -np.inf)
+    log_evidence[list(fits)] = [fit.evidence.log_evidence for fit in fits.values()]
+    probabilities = mixture.posterior(log_evidence)
+
+    def distances(count: int, centre: float) -> Doubles:
+        return np.abs(wrap(fits[count].centre_samples - centre)).min(axis=1, initial=np.pi)
+
+    best = int(probabilities.argmax())
+    peaks = []
+    for centre in fits[best].centres:
+        # The quantile is a Gaussian's deviation, and ignores samples that are on another peak.
+        spread = np.quantile(distances(best, centre), 0.68)
+        belief = sum(probabilities[n] * np.mean(distances(n, centre) < NEAR) for n in fits)
+        peaks.append(Peak(centre, float(spread), min(1.0, float(belief))))
+    peaks.sort(key=lambda peak: -peak.probability)
+    return Finding(peaks, Profile(mixture.azimuths, mixture.votes, "votes", fits), probabilities)
+
+
+def sources_at(peaks: Iterable[Peak], ambiguous: bool) -> tuple[Source, ...]:
+    """Only level directions are searched, so elevation is unknown."""
+    return tuple(
+        Source(
+            id=number,
+            direction=tuple(unit_vectors(peak.azimuth).tolist()),
+            azimuth=float(wrap(peak.azimuth)),
+            elevation=np.nan,
+            azimuth_stddev=float(peak.spread),
+            probability=peak.probability,
+            active=True,
+            ambiguous=ambiguous,
+        )
+        for number, peak in enumerate(peaks, 1)
+    )

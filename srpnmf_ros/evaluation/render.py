@@ -5,21 +5,23 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
-import soundfile
 from scipy.signal import butter, resample_poly, sosfilt
 
 from srpnmf_ros.engine.geometry import unit_vectors
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation.room import Points, Room, Signal
 from srpnmf_ros.evaluation.scene import Machine, Scene, Speaker
+from srpnmf_ros.io.audio import join_blocks, open_audio
 
 TALKER_RMS = 0.03  # of full scale, at a level of 0 dB
 SELF_NOISE = 0.1  # each microphone's own hiss, as a share of the diffuse noise's amplitude
 NOISE_CORNER = 500.0  # Hz above which a room's noise falls 6 dB an octave
 SILENCE = 0.1  # speech starts at the first sample above this share of its RMS
+LEAD_IN = 30.0  # s of silence that a speech file may start with
 MAX_SAMPLES = 200_000_000  # over all channels: 26 minutes of 8 at 16 kHz
 
 
@@ -83,7 +85,7 @@ def _place(source: Speaker | Machine, rate_deg: float, start: float, time: float
 
 def _speech(speaker: Speaker, frames: int, rate: int) -> Signal:
     """Speech that begins on its first sample, so that `start` is true."""
-    voice = _read_voice(speaker.speech, rate)
+    voice = _read_voice(speaker.speech, speaker.offset + frames / rate + LEAD_IN, rate)
     loud = np.flatnonzero(np.abs(voice) > SILENCE * _rms(voice))
     if not len(loud):
         raise InputError(f"{speaker.speech} is silent. Give a recording of one person talking.")
@@ -93,9 +95,13 @@ def _speech(speaker: Speaker, frames: int, rate: int) -> Signal:
     return speech * np.minimum(edge / (0.005 * rate), 1).astype(np.float32)  # no clicks
 
 
-def _read_voice(path: Path, rate: int) -> Signal:
-    samples, file_rate = soundfile.read(path, dtype="float32", always_2d=True)
-    return resample_poly(samples[:, 0], rate, file_rate).astype(np.float32)
+def _read_voice(path: Path, seconds: float, rate: int) -> Signal:
+    """About the first `seconds` of a recording, as one channel."""
+    blocks = open_audio(path, block_seconds=1.0).blocks()
+    first = next(blocks)
+    more = islice(blocks, math.ceil(seconds * first.sample_rate / len(first.samples)))
+    samples, file_rate = join_blocks(chain([first], more))
+    return resample_poly(samples.mean(axis=1), rate, file_rate).astype(np.float32)
 
 
 def _machine_sound(machine: Machine, times: Points, rate: int, rng: np.random.Generator) -> Signal:

@@ -99,30 +99,34 @@ def random_scene(
     seed: int,
     speech: Sequence[Path] = VOICES,
     *,
-    talkers: int | None = None,
+    talkers: int | Sequence[float] | None = None,
     walkers: int = 0,
     machines: int = 0,
     turns: bool = False,
     duration: float = 6.0,
+    room: Vector | None = None,
 ) -> Scene:
     """A scene that depends on its arguments alone. Change the rest with `dataclasses.replace`.
 
-    There are 1 to 3 talkers unless `talkers` says otherwise. The first `walkers` of them walk.
-    With `turns`, those who stand come and go.
+    There are 1 to 3 talkers unless `talkers` gives their number or their azimuths. The first
+    `walkers` of them walk. With `turns`, those who stand come and go.
     """
     rng = np.random.default_rng(seed)
-    room = rng.uniform([4.5, 4.0, 2.5], [8.0, 6.5, 3.3])
-    place = room * rng.uniform([0.38, 0.38, 0.25], [0.62, 0.62, 0.42])
+    size = rng.uniform([4.5, 4.0, 2.5], [8.0, 6.5, 3.3]) if room is None else np.array(room)
+    place = size * rng.uniform([0.38, 0.38, 0.25], [0.62, 0.62, 0.42])
     if array.facing[2] < -0.5:
-        place[2] = room[2] - place[2]
+        place[2] = size[2] - place[2]
     t60, snr_db = rng.uniform(0.25, 0.65), rng.uniform(10, 25)
 
-    count = max(walkers, int(rng.integers(1, 4))) if talkers is None else talkers
+    if talkers is None:
+        talkers = max(walkers, int(rng.integers(1, 4)))
+    voices = rng.permutation(len(speech))
+    azimuths = talkers if isinstance(talkers, Sequence) else _azimuths(array, talkers, rng)
+    count = len(azimuths)
     if walkers > count:
         raise InputError(f"{walkers} walkers are more than the {count} talker(s).")
     speakers = []
-    voices = rng.permutation(len(speech))
-    for n, azimuth in enumerate(_azimuths(array, count, rng)):
+    for n, azimuth in enumerate(azimuths):
         speaker = Speaker(
             speech[voices[n % len(speech)]],
             azimuth,
@@ -137,15 +141,15 @@ def random_scene(
             length = duration * rng.uniform(0.7, 1.4) / (count - walkers + 1)
             speaker = replace(speaker, start=round(start, 2), end=round(start + length, 2))
         path = azimuth + speaker.azimuth_rate_deg * np.linspace(0, duration, 360)
-        reach = _reach(room, place, path, speaker.elevation_deg)
+        reach = _reach(size, place, path, speaker.elevation_deg)
         speakers.append(replace(speaker, distance=min(rng.uniform(1.0, 2.5), reach)))
 
     return Scene(
         array,
         tuple(speakers),
-        tuple(_machine(duration, rng) for _ in range(machines)),
+        tuple(_machine(duration, size, place, rng) for _ in range(machines)),
         duration,
-        room=tuple(room),
+        room=tuple(size),
         place=tuple(place),
         t60=t60,
         snr_db=snr_db,
@@ -184,8 +188,8 @@ def _pace(array: MicArray, azimuth: float, duration: float, rng: np.random.Gener
     if not array.ambiguous:
         return round(pace * rng.choice([-1, 1]), 1)
     middle, half = _front(array)
-    pace = min(pace, (half + abs(middle - azimuth)) / duration)
-    return round(math.copysign(pace, middle - azimuth), 4)
+    to_middle = math.degrees(wrap(math.radians(middle - azimuth)))
+    return round(math.copysign(min(pace, (half + abs(to_middle)) / duration), to_middle), 4)
 
 
 def _reach(
@@ -200,11 +204,13 @@ def _reach(
     return float(1 / (np.abs(directions) / space).max())
 
 
-def _machine(duration: float, rng: np.random.Generator) -> Machine:
+def _machine(
+    duration: float, room: NDArray[np.float64], place: NDArray[np.float64], rng: np.random.Generator
+) -> Machine:
     """One that runs steadily, switches on, or changes speed."""
     change = duration * rng.uniform(0.3, 0.7)
     before = rng.choice([1.0, 0.0, 0.6])
-    return Machine(
+    machine = Machine(
         "fan" if rng.random() < 0.6 else "motor",
         rng.uniform(-180, 180),
         rng.uniform(-10, 30),
@@ -213,3 +219,5 @@ def _machine(duration: float, rng: np.random.Generator) -> Machine:
         pitch=rng.uniform(70, 350),
         speeds=((change, before), (change + rng.uniform(0.1, 1.5), 1.0)),
     )
+    reach = _reach(room, place, np.arange(360.0), machine.elevation_deg)
+    return replace(machine, distance=min(machine.distance, reach))

@@ -14,6 +14,7 @@ import yaml
 from srpnmf_ros.errors import InputError, unknown
 from srpnmf_ros.io.yamlfile import read_yaml
 
+TRUTH_FILE = "truth.yaml"
 MAX_TALKERS = 10_000  # turns in one recording
 WEEK = 7 * 24 * 3600.0  # s
 TEXTS = ("file", "array", "topic", "yaw_topic")

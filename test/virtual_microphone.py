@@ -1,8 +1,8 @@
 """A real-time, bit-exact sound device with faults on demand: a private PulseAudio behind ALSA.
 
-    with VirtualMicrophone(channels=6) as microphone:
-        subprocess.Popen(command, env=os.environ | microphone.env)  # opens microphone.name
-        microphone.play(samples).wait()
+with VirtualMicrophone(channels=6) as microphone:
+    subprocess.Popen(command, env=os.environ | microphone.env)  # opens microphone.name
+    microphone.play(samples).wait()
 """
 
 import os
@@ -55,16 +55,14 @@ class VirtualMicrophone:
     def pcm(self, name=None, fixed_channels=None, busy=False):
         """ALSA's definition of the device.
 
-        With `fixed_channels` it has exactly that many, as a sound card does. A `busy` one looks
-        to PortAudio like a card that another program records from: it has only outputs.
+        The two variants only look like sound cards in PortAudio's list, and give no audio: one has
+        exactly `fixed_channels`, and a `busy` one has only outputs, as when its input is in use.
         """
         pcm = f'type pulse server "unix:{self._socket}" device vmic.monitor'
         if fixed_channels:
+            slave = f"slaves.a {{ pcm {{ type null }} channels {fixed_channels} }}"
             bindings = " ".join(f"{n} {{ slave a channel {n} }}" for n in range(fixed_channels))
-            pcm = (
-                f"type multi slaves.a {{ pcm {{ {pcm} }} "
-                f"channels {self.channels} }} bindings {{ {bindings} }}"
-            )
+            pcm = f"type multi {slave} bindings {{ {bindings} }}"
         if busy:
             pcm = "type asym playback.pcm { type null }"
         return f'pcm."{name or self.name}" {{ {pcm} }}\n'

@@ -1,6 +1,7 @@
 """The nodes' own parameters. Free of ROS, so that the command line can read the same files."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Any
 
 from srpnmf_ros.engine.geometry import MAX_CHANNELS, MicArray
@@ -35,8 +36,12 @@ ARRAY = (
     Setting("array.facing", (), "An x, y, z vector to the side that a flat array listens on."),
 )
 CAPTURE = (
-    Setting("device", "", "Part of the sound device's name; empty for the array's own."),
+    Setting("device", "", "Whole words of the sound device's name; empty for the array's own."),
+    Setting("channels", 0, "How many channels to open; 0 finds it out.", (0, MAX_CHANNELS)),
+    Setting("sample_rate", 0, "The rate to record at; 0 finds it out.", (0, 96000), "Hz"),
     Setting("file", "", "An audio file or bag to play in real time, instead of a device."),
+    Setting("topic", "", "The audio topic to play, if `file` is a bag with several."),
+    Setting("speed", 1.0, "How many times faster than real time to play the file.", (0.1, 100.0)),
     Switch("loop", False, "Start the file again when it ends."),
     Setting("frame_id", "mic_array", "The array's TF frame."),
 )
@@ -52,6 +57,7 @@ LOCALIZATION = (
 )
 
 _OURS = {*SETTINGS, *(each.name for each in (*ARRAY, *CAPTURE, *LOCALIZATION))}
+_GROUPS = {name.partition(".")[0] for name in _OURS if "." in name}
 _ROS = {"use_sim_time", "start_type_description_service"}
 
 
@@ -59,6 +65,12 @@ def check_name(name: str) -> None:
     """Refuse a parameter that neither node has. One file often serves both."""
     if name not in _OURS | _ROS and not name.startswith("qos_overrides."):
         raise unknown("parameter", name, _OURS | _ROS)
+
+
+def resembles_ours(name: str) -> bool:
+    """Under a wildcard, a name that looks like none of ours may be meant for another node."""
+    name = name.lower()
+    return name.partition(".")[0] in _GROUPS or bool(get_close_matches(name, _OURS, cutoff=0.75))
 
 
 def array_from(values: Mapping[str, Any]) -> ArrayFile | None:

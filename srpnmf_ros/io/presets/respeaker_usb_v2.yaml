@@ -1,5 +1,5 @@
 name: ReSpeaker USB Mic Array v2.0
-device: ReSpeaker 4 Mic Array (UAC1.0)
+device: ReSpeaker 4 Mic Array
 sample_rate: 16000
 stream_channels: 6
 channels: [1, 2, 3, 4]

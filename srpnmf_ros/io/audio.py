@@ -94,7 +94,7 @@ def _open_bag(path: Path, topic: str | None, heading_topic: str | None) -> Recor
     bag = AudioBag(path, topic, heading_topic)
     frames, channels = bag.first.samples.shape
     rate = bag.first.sample_rate
-    return Recording(rate, channels, bag.topic.count * frames / rate, bag.blocks, bag.frame_id)
+    return Recording(rate, channels, bag.count * frames / rate, bag.blocks, bag.frame_id)
 
 
 def _open_file(path: Path, block_seconds: float | None) -> Recording:

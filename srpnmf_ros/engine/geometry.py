@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -57,10 +58,19 @@ class MicArray:
     def __len__(self) -> int:
         return len(self.positions)
 
-    @property
+    def part(self, mics: list[int]) -> MicArray:
+        """Some of the microphones, facing the same way if they keep the shape."""
+        part = MicArray(self.positions[mics])
+        return MicArray(part.positions, facing=self.facing) if part.shape is self.shape else part
+
+    @cached_property
     def ambiguous(self) -> bool:
         """Whether each azimuth has a mirror image that sounds the same."""
-        tilted = abs(self.facing[2]) < np.cos(LEVEL_TILT)
+        return self.is_mirrored_about(np.eye(3)[2])
+
+    def is_mirrored_about(self, axis: NDArray[np.float64]) -> bool:
+        """The same for angles about any unit vector."""
+        tilted = self.shape is Shape.LINE or abs(self.facing @ axis) < np.cos(LEVEL_TILT)
         return self.shape is not Shape.SPACE and bool(tilted)
 
     def channels_in(self, width: int) -> list[int]:
@@ -179,8 +189,7 @@ def _facing_axes(
     normal = normal * np.sign(facing @ normal)
 
     if shape is Shape.LINE:
-        along = axes[0] * np.sign(np.cross(axes[0], normal)[2])
-        return np.array([along, normal, np.cross(along, normal)])
+        return np.array([np.cross(normal, z), normal, z])
     along = x if abs(normal[0]) < 0.9 else y
     along = along - normal * (along @ normal)
     along = along / np.linalg.norm(along)

@@ -75,12 +75,11 @@ _DEFINITIONS = (
         (0.0, 0.0, 1.0),
         "The robot's up axis in the array's frame; yaw turns about it.",
         (-1.0, 1.0),
-        live=True,
     ),
     Setting("band.low", 150.0, "Lowest frequency used.", (50.0, 2000.0), "Hz"),
     Setting("band.high", 7600.0, "Highest frequency used.", (1000.0, 8000.0), "Hz"),
     Setting("nmf.dictionary", "", "A file from `srpnmf train`; empty for the shipped one."),
-    Setting("nmf.atoms", 32, "Atoms in the dictionary.", (1, 128)),
+    Setting("nmf.atoms", 0, "Atoms to use; 0 for as many as the dictionary has.", (0, 128)),
     Setting("nmf.beta", 60.0, "Weight of the penalty that flattens atoms.", (0.0, 1e4), live=True),
     Setting("nmf.iterations", 3, "Activation updates for each frame.", (1, 200), live=True),
     Setting(

@@ -1,13 +1,17 @@
 """Samples to short-time spectra."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy.fft import rfft
+from scipy.fft import next_fast_len, rfft
 
 Floats = NDArray[np.float32]
 Spectra = NDArray[np.complex64]
 
 TINY = np.float32(1e-30)  # keeps silence from dividing by zero, and is not a denormal
+FRAME_TIME = 0.032  # s; resolves the harmonics of a voice
+HOP_TIME = 0.02  # s, at most
 
 
 def stft(samples: Floats, window: Floats, hop: int) -> Spectra:
@@ -22,3 +26,24 @@ def stft(samples: Floats, window: Floats, hop: int) -> Spectra:
 def phat(spectra: Spectra) -> Spectra:
     """The phase transform: every value scaled to unit magnitude."""
     return spectra * (1 / (np.abs(spectra) + TINY))
+
+
+class Framing:
+    """Frames set in seconds, so that any sample rate gives much the same bins."""
+
+    def __init__(
+        self, rate: float, period: float = 0.1, band: tuple[float, float] = (0, math.inf)
+    ) -> None:
+        length = next_fast_len(round(FRAME_TIME * rate), real=True)
+        self.frames = math.ceil(period / HOP_TIME - 1e-9)  # in a period
+        self._hop = int(period * rate / self.frames)
+        self.span = length + (self.frames - 1) * self._hop  # samples that those frames cover
+        # How long before the period's end each frame is centred, in seconds.
+        self.ages = (length / 2 + self._hop * np.arange(self.frames, dtype=np.float32)[::-1]) / rate
+        self._window = np.hanning(length + 1)[:-1].astype(np.float32)
+        frequencies = np.fft.rfftfreq(length, 1 / rate)
+        self._band = slice(*np.searchsorted(frequencies, band))
+        self.frequencies = frequencies[self._band]
+
+    def spectra(self, samples: Floats) -> Spectra:
+        return stft(samples, self._window, self._hop)[self._band]

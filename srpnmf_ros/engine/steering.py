@@ -3,12 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from srpnmf_ros.engine.spectra import Spectra
+from srpnmf_ros.engine.geometry import distances
+from srpnmf_ros.engine.linear import product
+from srpnmf_ros.engine.spectra import Floats, Spectra, phat
+
+MICROPHONE_MISMATCH = 0.05  # power that the microphones don't share, relative to diffuse sound
+INTERPOLATION_ERROR = 2e-3  # share of the response's power that the probes may miss
+MAX_PROBES = 256
 
 
 def steering_vectors(
     positions: NDArray[np.float64],
-    directions: NDArray[np.float64],
+    directions: NDArray[np.floating],
     frequencies: NDArray[np.float64],
     speed_of_sound: float,
 ) -> Spectra:
@@ -18,3 +24,77 @@ def steering_vectors(
     vectors = np.empty(phase.shape, np.complex64)
     vectors.real, vectors.imag = np.cos(phase), np.sin(phase)
     return vectors
+
+
+class SteeredResponse:
+    """SRP-PHAT, whitened against diffuse sound, from 0 to 1 in each bin.
+
+    Over a grid the response has low rank. So each bin is steered to a few probe directions only,
+    and the rest of the grid is interpolated from those after the bins have been pooled.
+    """
+
+    def __init__(
+        self,
+        positions: NDArray[np.float64],
+        directions: Floats,
+        frequencies: NDArray[np.float64],
+        speed_of_sound: float,
+    ) -> None:
+        def whitened(towards: Floats, bins: slice) -> Spectra:
+            vectors = steering_vectors(positions, towards, frequencies[bins], speed_of_sound)
+            vectors = (self._whitener[bins] @ vectors.view(np.float32)).view(np.complex64)
+            return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+        self._whitener = _diffuse_whitener(positions, frequencies, speed_of_sound)
+        # Neighbouring bins are alike, so a share of them shows the rank.
+        stride = 1 + len(frequencies) * len(positions) * len(directions) // 600_000
+        probes, self._interpolation = _skeleton(whitened(directions, slice(None, None, -stride)))
+        vectors = whitened(directions[probes], slice(None))
+        self._probes = np.concatenate([vectors.real, vectors.imag], axis=1)  # [bin, 2 mic, probe]
+        # Takes interleaved real and imaginary parts to whitened (re, im, im, -re), mic by mic.
+        parts = np.array([[1, 0, 0, -1], [0, 1, 1, 0]], np.float32)
+        spread = np.einsum("bmn,pq->bmpqn", self._whitener, parts)
+        self._spread = spread.reshape(len(frequencies), 2 * len(positions), -1)
+
+    def at_probes(self, spectra: Spectra, weights: Floats) -> Floats:
+        """Each bin's weighted response, [bin, frame * probe], from spectra[bin, frame, mic]."""
+        bins, frames, mics = spectra.shape
+        white = np.ascontiguousarray(phat(spectra)).view(np.float32) @ self._spread
+        energy = np.einsum("bfm,bfm->bf", white, white)
+        white *= np.sqrt(2 * weights / (energy + 1e-6))[:, :, None]
+        beams = white.reshape(bins, 2 * frames, 2 * mics) @ self._probes
+        np.square(beams, out=beams)
+        return (beams[:, 0::2] + beams[:, 1::2]).reshape(bins, -1)
+
+    def on_grid(self, pooled: Floats) -> Floats:
+        """responses[vote, cell] from pooled[vote, probe]."""
+        return product(pooled, self._interpolation)
+
+
+def _diffuse_whitener(
+    positions: NDArray[np.float64], frequencies: NDArray[np.float64], speed_of_sound: float
+) -> Floats:
+    """The inverse square root of a diffuse field's coherence, [bin, mic, mic]."""
+    coherence = np.sinc(2 * frequencies[:, None, None] * distances(positions) / speed_of_sound)
+    values, vectors = np.linalg.eigh(coherence)
+    scaled = vectors / np.sqrt(values + MICROPHONE_MISMATCH)[:, None]
+    return (scaled @ vectors.swapaxes(1, 2)).astype(np.float32)
+
+
+def _skeleton(vectors: Spectra) -> tuple[list[int], Floats]:
+    """Probe directions, and the interpolation[probe, cell] from them, by pivoted Cholesky."""
+    bins, _, cells = vectors.shape
+    probes: list[int] = []
+    factor = np.zeros((min(cells, MAX_PROBES), cells))
+    unexplained = np.ones(cells)
+    while len(probes) < len(factor) and unexplained.mean() > INTERPOLATION_ERROR:
+        # The offset breaks the ties of a symmetric array, which rounding would otherwise decide.
+        probe = int(np.argmax(unexplained - 1e-4 * np.arange(cells) / cells))
+        overlap = np.abs(vectors[:, None, :, probe].conj() @ vectors)[:, 0]
+        likeness = np.einsum("bc,bc->c", overlap, overlap) / bins
+        row = (likeness - factor[:, probe] @ factor) / np.sqrt(unexplained[probe])
+        factor[len(probes)] = row
+        unexplained -= row**2
+        probes.append(probe)
+    factor = factor[: len(probes)]
+    return probes, np.linalg.solve(factor[:, probes], factor).astype(np.float32)

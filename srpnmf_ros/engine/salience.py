@@ -1,0 +1,71 @@
+"""How much of each bin is fresh sound, rather than steady noise or a reverberant tail."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from srpnmf_ros.engine.spectra import TINY, Floats
+
+FLOOR_MEMORY = 1.5  # s; speech leaves each bin alone at least this often
+FLOOR_MARGIN = 3.0  # steady noise's power over its tracked minimum
+TAIL_TIME = 0.05  # s for a typical room's reverberant power to fall by e
+TAIL_SHARE = 0.7  # of the recent power, taken to be still ringing
+LEVEL_TIME = 0.5  # s; a few syllables
+QUIET = 0.0
+DYNAMIC_RANGE = 1e-7  # of a frame's mean power; weaker bins hold only leakage and rounding
+
+
+@dataclass(frozen=True)
+class Salience:
+    """Values for each [frame, bin]."""
+
+    mask: Floats  # the fresh share of the power
+    rises: Floats  # [3, frame, bin]: log power over the noise floor, the tail and the level
+
+
+class Background:
+    """Tracks the steady noise and the recent level of each bin."""
+
+    def __init__(self, bins: int, frames: int, period: float) -> None:
+        self._minima = np.full((max(2, round(FLOOR_MEMORY / period)), bins), np.inf, np.float32)
+        self._periods = 0
+        # Rows: the tail and the level as the last period left them, then this period's frames.
+        self._history = np.zeros((2 + frames, bins), np.float32)
+        self._averages = np.concatenate(
+            [
+                _running_average(frames, period / frames / time, state)
+                for state, time in enumerate((TAIL_TIME, LEVEL_TIME))
+            ]
+        )
+
+    def separate(self, power: Floats) -> Salience | None:
+        """Compare power[frame, bin] with what came before it. None if nothing stands out."""
+        frames = len(power)
+        mean = power.sum(axis=0) / frames + TINY
+        level = float(mean.sum()) / len(mean)
+        if level < 10 * TINY:
+            return None  # a lost or muted stretch says nothing about the room's noise
+        if not self._periods:
+            self._history[:2] = mean
+        self._minima[self._periods % len(self._minima)] = mean
+        self._periods += 1
+        floor = self._minima.min(axis=0) + DYNAMIC_RANGE * level
+
+        power = np.add(power, TINY, out=self._history[2:])
+        averages = (self._averages @ self._history).reshape(2, frames + 1, -1)
+        self._history[:2] = averages[:, -1]
+        ratios = np.empty((3, *power.shape), np.float32)
+        np.divide(floor, power, out=ratios[0])
+        np.divide(averages[:, :-1], power, out=ratios[1:])
+        mask = np.maximum(1 - FLOOR_MARGIN * ratios[0] - TAIL_SHARE * ratios[1], 0)
+        if mask.sum(axis=1).max() <= QUIET * len(mean):
+            return None
+        return Salience(mask, -np.log(np.minimum(ratios, 20) + 1e-3))
+
+
+def _running_average(frames: int, rate: float, state: int) -> Floats:
+    """The matrix that takes the history to a leaky average before each frame, and after all."""
+    rows = [np.eye(2 + frames)[state]]
+    for frame in np.eye(2 + frames)[2:]:
+        rows.append(frame + np.exp(-rate) * (rows[-1] - frame))
+    return np.array(rows, np.float32)

@@ -49,6 +49,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise _Refusal(str(error)) from None
+        except BrokenPipeError:  # click ends quietly
+            raise
+        except OSError as error:  # such as a full disk
+            raise _Refusal(str(error)) from None
         except KeyboardInterrupt:
             ctx.exit(128 + signal.SIGINT)
 

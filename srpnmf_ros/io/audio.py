@@ -6,7 +6,7 @@ What is wrong with a recording that can still be used is logged as a warning, on
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -70,7 +70,7 @@ def read_audio(path: str | Path, topic: str | None = None) -> tuple[NDArray[np.f
     return join_blocks(open_audio(path, topic).blocks())
 
 
-def join_blocks(blocks: Iterator[Block]) -> tuple[NDArray[np.float32], int]:
+def join_blocks(blocks: Iterable[Block]) -> tuple[NDArray[np.float32], int]:
     """Blocks as one array and its rate. Lost audio becomes silence."""
     continuity, parts, forms, size = Continuity(), [], set(), 0
     for block in blocks:

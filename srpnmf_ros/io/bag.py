@@ -5,8 +5,8 @@ from __future__ import annotations
 import heapq
 import logging
 from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
 from itertools import islice
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -28,21 +28,23 @@ _log = logging.getLogger(__name__)
 class AudioBag:
     """A bag's audio topic, with the format and the headings that go with it."""
 
-    def __init__(self, path: Path, topic: str | None, heading_topic: str | None) -> None:
-        self._path, self._storage = path, Storage(path)
-        self._roles = {name: role_of(each) for name, each in self._storage.topics.items()}
-        self._audio = self._choose_audio(topic)
-        self._heading = self._choose_heading(heading_topic)
-        self.count = self._storage.counts[self._audio]
+    def __init__(
+        self, path: Path, topic: str | None = None, heading_topic: str | None = None
+    ) -> None:
+        self._path, self.storage = path, Storage(path)
+        self._roles = {name: role_of(each) for name, each in self.storage.topics.items()}
+        self.topic = self._choose_audio(topic)
+        self.heading_topic = self._choose_heading(heading_topic)
+        self.count = self.storage.counts[self.topic]
 
-        opening = [each for each in islice(self._messages(self._audio), 50) if each[2] is not None]
+        opening = [each for each in islice(self._messages(self.topic), 50) if each[2] is not None]
         if not opening:
-            raise InputError(f"No message on {self._audio} in {path} can be read.{self._damage()}")
+            raise InputError(f"No message on {self.topic} in {path} can be read.{self._damage()}")
         message = opening[0][2]
         self.frame_id = message.header.frame_id if hasattr(message, "header") else ""
-        self._info = None
+        self.info_topic = None
         if not hasattr(message, "sample_rate") and not hasattr(message, "format"):
-            self._info = self._choose_info(opening)
+            self.info_topic = self._choose_info(opening)
         self.first = next(self._decode([]))
 
     def blocks(self) -> Iterator[Block]:
@@ -60,29 +62,31 @@ class AudioBag:
         if damage := self._damage():
             _log.warning("%s Read the %.2f s that remain.", damage.strip(), continuity.elapsed)
         if faults:
-            _log.warning("Skipped %d message(s) on %s. %s", len(faults), self._audio, faults[0])
+            _log.warning("Skipped %d message(s) on %s. %s", len(faults), self.topic, faults[0])
         if gaps:
             _log.warning(
                 "%s lost %d samples in %d gap(s), which keep their place in time: %s.",
-                self._audio,
+                self.topic,
                 continuity.lost_samples,
                 continuity.gaps,
                 ", ".join(gaps + ["…"] * (continuity.gaps > LISTED)),
             )
         if continuity.restarts:
-            _log.warning("The stream on %s restarts %d time(s).", self._audio, continuity.restarts)
-        if self._heading and turned:
-            _log.warning("The robot's turns were taken from %s.", self._heading)
-        elif self._heading:
-            _log.warning("Left out %s: it has no heading at the audio's stamps.", self._heading)
+            _log.warning("The stream on %s restarts %d time(s).", self.topic, continuity.restarts)
+        if self.heading_topic and turned:
+            _log.warning("The robot's turns were taken from %s.", self.heading_topic)
+        elif self.heading_topic:
+            _log.warning(
+                "Left out %s: it has no heading at the audio's stamps.", self.heading_topic
+            )
 
     def _decode(self, faults: list[str]) -> Iterator[Block]:
         decoder, empty = Decoder(), True
-        if self._info:  # it is latched, and may have been recorded after the first audio
-            decoder.info = next(self._messages(self._info))[2]
-        topics = [name for name in (self._info, self._heading, self._audio) if name]
+        if self.info_topic:  # it is latched, and may have been recorded after the first audio
+            decoder.info = next(self._messages(self.info_topic))[2]
+        topics = [name for name in (self.info_topic, self.heading_topic, self.topic) if name]
         for time_ns, name, message in heapq.merge(*map(self._messages, topics), key=lambda m: m[0]):
-            if name == self._audio:
+            if name == self.topic:
                 try:
                     if message is None:
                         raise InputError("The message does not fit its type.")
@@ -92,22 +96,22 @@ class AudioBag:
                     continue
                 empty &= not blocks
                 yield from blocks
-            elif name == self._info:
+            elif name == self.info_topic:
                 decoder.info = message or decoder.info
             elif message is not None:
                 decoder.heading.add(message, time_ns)
         if empty:
             cause = faults[0] if faults else "Its messages hold no samples."
-            raise InputError(f"Can't use {self._audio} in {self._path}. {cause}")
+            raise InputError(f"Can't use {self.topic} in {self._path}. {cause}")
         yield from decoder.flush()
 
     def _messages(self, name: str) -> Iterator[tuple[int, str, Any]]:
         """Each message's time, topic and content, which is None if it is corrupt."""
-        topic = self._storage.topics[name]
-        for time_ns, data in self._storage.messages(name):
+        topic = self.storage.topics[name]
+        for time_ns, data in self.storage.messages(name):
             try:
                 types = types_of(topic)
-                read = types.deserialize_ros1 if self._storage.is_ros1 else types.deserialize_cdr
+                read = types.deserialize_ros1 if self.storage.is_ros1 else types.deserialize_cdr
                 message = read(data, topic.type)
             except Exception:  # rosbags' generated code raises whatever the bytes lead it to
                 message = None
@@ -117,7 +121,7 @@ class AudioBag:
         found = self._with_role("audio")
         if not found:
             raise InputError(
-                f"{self._path} holds no audio. It has {self._describe(self._storage.counts)}."
+                f"{self._path} holds no audio. Its topics: {self._describe(self.storage.counts)}."
                 f"{self._damage()} {RECORD_INSTEAD}"
             )
         if wanted:
@@ -131,9 +135,15 @@ class AudioBag:
 
     def _choose_heading(self, wanted: str | None) -> str | None:
         found = self._with_role("heading")
+        if wanted and wanted.lower() == "none":
+            return None
         if wanted:
-            return None if wanted.lower() == "none" else self._named(wanted, found, "heading")
-        odometry = [name for name in found if self._storage.topics[name].type == ODOMETRY]
+            try:
+                return self._named(wanted, found, "heading")
+            except InputError as error:  # as on the robot, go on without it
+                _log.warning("%s Turns are not compensated.", error)
+                return None
+        odometry = [name for name in found if self.storage.topics[name].type == ODOMETRY]
         return self._nearest(odometry or found)
 
     def _choose_info(self, opening: list[tuple[int, str, Any]]) -> str | None:
@@ -155,7 +165,7 @@ class AudioBag:
             if seconds > 0 and (flow := sum(map(len, chunks[1:])) / seconds) < 48000:
                 content += f"; at {flow / 1000:.0f} kB/s it is no more than mono 16-bit speech"
         raise InputError(
-            f"{self._path} holds no usable audio: {self._describe([self._audio])} is {content}. "
+            f"{self._path} holds no usable audio: {self._describe([self.topic])} is {content}. "
             f"{RECORD_INSTEAD} With audio_capture, set format:=wave and record audio_info too."
         )
 
@@ -163,19 +173,21 @@ class AudioBag:
         return sorted(name for name, each in self._roles.items() if each == role)
 
     def _nearest(self, names: list[str]) -> str | None:
-        """The first of the topics that are named most like the audio's."""
-        return max(names, key=lambda name: len(commonprefix([name, self._audio])), default=None)
+        """The topic that is named most like the audio's."""
+        return max(
+            names, key=lambda name: SequenceMatcher(None, name, self.topic).ratio(), default=None
+        )
 
     def _named(self, wanted: str, found: list[str], role: str) -> str:
         for name in found:
             if name.strip("/") == wanted.strip("/"):
                 return name
         raise InputError(
-            f"{self._path} has no {role} on {wanted}. Of {role} it has {self._describe(found)}."
+            f"{self._path} has no {role} on {wanted}. Its {role} topics: {self._describe(found)}."
         )
 
     def _describe(self, names: Iterable[str]) -> str:
-        topics, counts = self._storage.topics, self._storage.counts
+        topics, counts = self.storage.topics, self.storage.counts
         listed = [
             f"{name} ({topics[name].type}, {counts[name]} messages)"
             if name in topics
@@ -183,8 +195,8 @@ class AudioBag:
             for name in sorted(names)
         ]
         more = f" and {len(listed) - LISTED} more topics" if len(listed) > LISTED else ""
-        return ", ".join(listed[:LISTED]) + more or "no messages"
+        return ", ".join(listed[:LISTED]) + more or "none"
 
     def _damage(self) -> str:
-        problems = "; ".join(self._storage.problems)
+        problems = "; ".join(self.storage.problems)
         return problems and f" {self._path} is incomplete: {problems}."

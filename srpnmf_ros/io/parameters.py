@@ -1,60 +1,67 @@
-"""What a robot's ROS parameter file tells the localization node."""
+"""What a robot's ROS parameter file tells one of our nodes."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from srpnmf_ros.engine.settings import SETTINGS
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.node_parameters import ARRAY, check_name
+from srpnmf_ros.io.node_parameters import ARRAY, check_name, resembles_ours
 from srpnmf_ros.io.yamlfile import read_yaml
 
-NODE = "localization_node"
-
-_NAMES = {*SETTINGS, *(each.name for each in ARRAY)}  # those that bear on the estimates
-_GROUPS = {name.partition(".")[0] for name in _NAMES if "." in name}
+NODES = ("localization_node", "capture_node")
 
 
-def read_parameters(path: str | Path) -> dict[str, Any]:
-    """The `array.*` parameters and the settings in a file, by dotted name.
+def read_sections(path: str | Path) -> list[tuple[str, dict[str, Any]]]:
+    """Each node or wildcard in a file, with its parameters by dotted name."""
+    return [(name, dict(_flat(values))) for name, values in _sections(read_yaml(path))]
 
-    The file may serve other nodes too. A renamed node is known by its parameters.
+
+def read_parameters(
+    path: str | Path, node: str = NODES[0], namespace: str | None = None
+) -> dict[str, Any]:
+    """A node's parameters by dotted name, from a file that may serve other nodes too.
+
+    With no `namespace`, any will do as long as the file leaves no doubt.
     """
-    sections = [(node, dict(_flat(values))) for node, values in _sections(read_yaml(path))]
-    shared = {node for node, _ in sections if node.endswith("*")}
-    own = {node for node, _ in sections if node.endswith(f"/{NODE}")} or {
-        node
-        for node, values in sections
-        if node not in shared and "capture" not in node and _NAMES & set(values)
-    }
-    if not shared and not own:
+    sections = read_sections(path)
+    shared = {name for name, _ in sections if name.endswith("*")}
+    named = {name for name, _ in sections if name.rpartition("/")[2] in NODES}
+    own = {name for name in named if name.endswith(node)}
+    if not own and node == NODES[0]:  # renamed, and known by its parameters
+        telling = {*SETTINGS, *(each.name for each in ARRAY)}
+        own = {name for name, values in sections if telling & set(values)} - shared - named
+    if not shared | named | own:
         raise InputError(
-            f"{path} has no parameters for {NODE}. Put them under `{NODE}:` or `/**:`, and in "
+            f"{path} has no parameters for {node}. Put them under `{node}:` or `/**:`, and in "
             "that under `ros__parameters:`."
         )
 
-    def given_to(node: str) -> dict[str, Any]:
+    def given_to(instance: str) -> dict[str, Any]:
         given = {}
-        for section, values in sections:  # later ones win, as in ROS
-            if section in shared or section == node or (section in own and "*" in section):
-                for name, value in values.items():
-                    if name in _NAMES:
-                        given[name] = value
-                    elif section in own or _resembles_ours(name):
-                        check_name(name)
+        for name, values in sections:  # later ones win, as in ROS
+            if name in shared or name == instance or (name in own and "*" in name):
+                for key, value in values.items():
+                    if name in own or resembles_ours(key):
+                        check_name(key)
+                        given[key] = value
         return given
 
-    nodes = sorted(node for node in own if "*" not in node)
+    instances = sorted(name for name in own if "*" not in name)
+    if (
+        namespace is not None
+        and (exact := f"/{namespace.strip('/')}/{node}".replace("//", "/")) in own
+    ):
+        instances = [exact]
     try:
-        first, *others = map(given_to, nodes or [NODE])
+        first, *others = map(given_to, instances or [node])
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     if any(other != first for other in others):
         raise InputError(
-            f"{path} sets up {' and '.join(nodes)} differently. Give a file with one of them."
+            f"{path} sets up {' and '.join(instances)} differently. Give a file with one of them."
         )
     return first
 
@@ -74,9 +81,3 @@ def _flat(tree: Any, name: str = "") -> Iterator[tuple[str, Any]]:
         return
     for key, value in tree.items():
         yield from _flat(value, f"{name}.{key}" if name else str(key))
-
-
-def _resembles_ours(name: str) -> bool:
-    """Under a wildcard, a name that looks like none of ours is another node's."""
-    name = name.lower()
-    return name.partition(".")[0] in _GROUPS or bool(get_close_matches(name, _NAMES, cutoff=0.8))

@@ -74,32 +74,26 @@ class Stream:
     def __init__(self, array: MicArray, settings: Mapping[str, object] | None = None) -> None:
         self.array, self.settings = array, settings
         self.localizer: Localizer | None = None  # made for the first block
-        self._sample_rate = 0
-        self._origin = self._time = 0.0  # s; of this localizer's start, and the latest estimate
-
-    def configure(self, array: MicArray, settings: Mapping[str, object] | None) -> None:
-        """Start afresh with another array or settings. Ids and time go on."""
-        if self.localizer is not None:
-            self._start(array, self._sample_rate, settings)
-        self.array, self.settings = array, settings
+        self._continuity = Continuity()
+        self._origin = 0.0  # s before the latest restart, at which the localizer's time starts anew
 
     def push(self, block: Block) -> list[Stamped]:
-        """The estimates that this block completes."""
-        if self.localizer is None or block.sample_rate != self._sample_rate:
-            settings = self.settings if self.localizer is None else self.localizer.settings
-            self._start(self.array, block.sample_rate, settings)
-        assert self.localizer is not None
-        stamped = []
-        for each in self.localizer.push(
+        """The estimates that this block completes. Ids and time outlast a restart or a new rate."""
+        if self.localizer is None or block.sample_rate != self.localizer.sample_rate:
+            from srpnmf_ros.engine.localizer import Localizer  # capture needs blocks, no engine
+
+            first_id = 1 if self.localizer is None else self.localizer.next_id
+            self.localizer = Localizer(
+                self.array, block.sample_rate, self.settings, first_id=first_id
+            )
+        elapsed, restarts = self._continuity.elapsed, self._continuity.restarts
+        self._continuity.add(block)
+        if self._continuity.restarts > restarts:
+            self._origin = elapsed
+        estimates = self.localizer.push(
             block.samples, first_sample=block.first_sample, yaw=block.yaw
-        ):
-            self._time = self._origin + each.time
-            stamped.append((replace(each, time=self._time), block.stamp_at(each.sample)))
-        return stamped
-
-    def _start(self, array: MicArray, rate: int, settings: Mapping[str, object] | None) -> None:
-        from srpnmf_ros.engine.localizer import Localizer  # capture needs blocks, but no engine
-
-        first_id = 1 if self.localizer is None else self.localizer.next_id
-        self.localizer = Localizer(array, rate, settings, first_id=first_id)
-        self._sample_rate, self._origin = rate, self._time
+        )
+        return [
+            (replace(each, time=self._origin + each.time), block.stamp_at(each.sample))
+            for each in estimates
+        ]

@@ -1,0 +1,205 @@
+"""What `srpnmf locate` does with its options."""
+
+from __future__ import annotations
+
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from srpnmf_ros.cli.display import check_figure, progress, save_figure
+from srpnmf_ros.cli.options import changed_settings, choose_array
+from srpnmf_ros.engine.settings import Settings
+from srpnmf_ros.errors import InputError
+from srpnmf_ros.evaluation.summary import Summary
+from srpnmf_ros.io.audio import Recording, join_blocks, open_audio, read_audio
+from srpnmf_ros.io.output import new_file
+from srpnmf_ros.io.parameters import read_parameters
+from srpnmf_ros.io.results import json_line
+from srpnmf_ros.io.stream import Stamped, Stream
+from srpnmf_ros.io.tables import running_table, summary_table, write_csv
+
+FORMATS_BY_SUFFIX = {
+    ".txt": "table",
+    ".jsonl": "jsonl",
+    ".json": "jsonl",
+    ".csv": "csv",
+    ".mcap": "bag",
+    ".db3": "bag",
+}
+LONG = 60.0  # s of audio; less is done before a progress bar can be read
+
+
+@dataclass
+class Job:
+    """One run, with a field for each option."""
+
+    source: Path
+    array: str | None
+    topic: str | None
+    heading_topic: str | None
+    params: Path | None
+    overrides: tuple[str, ...]
+    form: str | None
+    output: Path | None
+    summary: bool
+    plot: Path | None
+    force: bool
+    method: str | None
+    sources: int | None
+    clean: tuple[Path, ...]
+    subsample: bool
+
+    def run(self) -> None:
+        """Refuse what can't work, then localize. Outputs appear only if all goes well."""
+        self._check()
+        self._microphones = choose_array(self.array, self.params)
+        self._changes = changed_settings(self.params, self.overrides)
+        self._period = Settings(self._changes)["period"]
+        parameters = read_parameters(self.params) if self.params else {}
+        heading = parameters.get("odometry_topic") or parameters.get("imu_topic")
+
+        with ExitStack() as stack:
+            self._draft = self.output and stack.enter_context(new_file(self.output, self.force))
+            self._image = self.plot and stack.enter_context(new_file(self.plot, self.force))
+            recording = open_audio(
+                self.source,
+                self.topic,
+                heading_topic=self.heading_topic or heading,
+                block_seconds=self._period if self.plot else None,  # votes last for one period
+            )
+            self._microphones.channels_in(recording.channels)
+            self._frame_id = str(parameters.get("frame_id") or recording.frame_id or "mic_array")
+            self._file: TextIO = sys.stdout
+            if self._draft and self.form != "bag":
+                self._file = stack.enter_context(self._draft.open("w", encoding="utf-8"))
+            if self.method:
+                self._run_method(self.method, recording)
+            else:
+                self._run_stream(recording)
+
+    def _check(self) -> None:
+        if self.output == Path("-"):
+            self.output = None
+        if not self.form:
+            self.form = (
+                FORMATS_BY_SUFFIX.get(self.output.suffix.lower()) if self.output else "table"
+            )
+        if not self.form:
+            raise InputError(f"Say what to write in {self.output}: add --format.")
+        if self.form == "bag" and not self.output:
+            raise InputError("A bag can't be printed. Name it with --output.")
+        if self.form == "bag" and self.output and self.output.suffix.lower() == ".bag":
+            raise InputError("A .bag is a ROS 1 file. Name a folder, or a .mcap or .db3 file.")
+        if not self.method and (self.sources is not None or self.clean or self.subsample):
+            raise InputError(
+                "--sources, --clean and --subsample are for the published methods: add --method. "
+                "To limit the count without one, use --set counting.max_sources=N."
+            )
+        if self.plot:
+            check_figure(self.plot)
+        taken = [path.resolve() for path in (self.source, self.params, *self.clean) if path]
+        for path in filter(None, (self.output, self.plot)):
+            if any(other.is_relative_to(path.resolve()) for other in taken) or (
+                path.exists() and path.resolve().parent == taken[0]
+            ):
+                raise InputError(f"This run needs {path} for something else. Choose another name.")
+            taken.append(path.resolve())
+
+    def _run_stream(self, recording: Recording) -> None:
+        summary = Summary(self._period)
+        results = self._localize(recording, summary)
+        if self.summary:
+            _, stamp_ns = deque(results, maxlen=1).pop()
+            results = iter([(summary.finish()[0], stamp_ns)])
+        if self.form != "table":
+            self._write(results)
+            return
+        if not self.summary:
+            self._print(running_table(estimate for estimate, _ in results))
+            self._print([""])
+        whole, talkers = summary.finish()
+        self._print(summary_table(whole, [(t.spoke, t.start, t.end) for t in talkers]))
+
+    def _localize(self, recording: Recording, summary: Summary) -> Iterator[Stamped]:
+        """Each estimate, which also goes to the summary and the plot."""
+        stream, plot, estimate = Stream(self._microphones, self._changes), None, None
+        if self._image:
+            from srpnmf_ros.evaluation.track_plot import TrackPlot
+
+            plot = TrackPlot(self._microphones, self._period)
+        # Rows that scroll by on the terminal are progress enough, and a bar would garble them.
+        scrolling = not (self.output or self.summary) and sys.stdout.isatty()
+        show = recording.duration > LONG and not scrolling
+        with progress(self._title, recording.duration, show) as advance:
+            for block in recording.blocks():
+                for estimate, stamp_ns in stream.push(block):
+                    summary.add(estimate)
+                    if plot and stream.localizer:
+                        plot.add(estimate, *stream.localizer.vote_map())
+                    advance(estimate.time)
+                    yield estimate, stamp_ns
+        if estimate is None:
+            raise InputError(
+                f"{self.source} is too short: it holds {recording.duration:.3g} s of audio, and "
+                f"the first estimate needs {self._period:g} s."
+            )
+        if plot and self._image:
+            save_figure(plot.draw(self._title), self._image)
+
+    def _run_method(self, method: str, recording: Recording) -> None:
+        from srpnmf_ros import published
+
+        rate = recording.sample_rate
+        published.check_size(round(recording.duration * rate), rate, recording.channels)
+        blocks = list(recording.blocks())
+        stamp_ns = blocks[-1].stamp_at(blocks[-1].end_sample)
+        samples, _ = join_blocks(blocks)
+        del blocks
+        clean = []
+        for path in self.clean:
+            voice, voice_rate = read_audio(path)
+            if voice_rate != rate:
+                raise InputError(f"{path} is at {voice_rate} Hz. Resample it to {rate} Hz.")
+            clean.append(voice.mean(axis=1))
+        result = published.locate(
+            method,
+            samples,
+            rate,
+            self._microphones,
+            sources=self.sources,
+            clean=clean or None,
+            settings=self._changes,
+            subsample=self.subsample,
+        )
+        if self._image:
+            from srpnmf_ros.published.plot import draw
+
+            save_figure(draw(result, f"{self._title}, by {result.method}"), self._image)
+        if self.form == "table":
+            self._print(summary_table(result.estimate))
+        else:
+            self._write([(result.estimate, stamp_ns)])
+
+    def _write(self, results: Iterable[Stamped]) -> None:
+        if self.form == "jsonl":
+            self._print(json_line(*each) for each in results)
+        elif self.form == "csv":
+            write_csv(results, self._file)
+        elif self._draft:
+            from srpnmf_ros.io.bag_writer import write_bag
+
+            write_bag(results, self._draft, self._frame_id)
+
+    def _print(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            print(line, file=self._file, flush=True)
+
+    @property
+    def _title(self) -> str:
+        return click.format_filename(self.source.absolute().name)

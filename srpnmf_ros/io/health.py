@@ -32,7 +32,7 @@ def levels(samples: NDArray[np.float32]) -> NDArray[np.float64]:
 
 
 def check_channels(samples: NDArray[np.float32], channels: Sequence[int]) -> list[Finding]:
-    """The faults of the microphones in `channels`, from about a second of samples[frame, channel]."""
+    """The faults of the microphones in `channels`, from a second or so of [frame, channel]."""
     if len(samples) < 2:
         return []
     numbers = np.array(sorted(channels))

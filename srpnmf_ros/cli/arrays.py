@@ -1,0 +1,104 @@
+"""`srpnmf arrays`: list the presets, or draw one array."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from srpnmf_ros.cli.canvas import Canvas
+    from srpnmf_ros.engine.geometry import MicArray
+
+RADIUS = 7  # rows
+UNTRIED = (
+    "The presets come from published files and are untried on hardware. "
+    "Check yours with `srpnmf doctor` and `srpnmf calibrate`."
+)
+
+
+@click.command("arrays")
+@click.argument("array", required=False)
+def command(array: str | None) -> None:
+    """List the array presets, or draw ARRAY: a preset's name or an array file."""
+    from rich.console import Console
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    if array is None:
+        _list(console)
+    else:
+        _describe(console, array)
+
+
+def _list(console: Console) -> None:
+    from rich.table import Column, Table
+
+    from srpnmf_ros.io.arrays import PRESETS, load_array_file
+
+    table = Table(Column("Preset", no_wrap=True), "Array", "Mics", "Shape", "kHz", box=None)
+    for name in PRESETS:
+        preset = load_array_file(name)
+        rate = f"{(preset.sample_rate or 0) / 1000:g}"
+        table.add_row(name, preset.name, str(len(preset.array)), _shape(preset.array), rate)
+    console.print(table, f"\n{UNTRIED}\nTo draw one: srpnmf arrays PRESET")
+
+
+def _describe(console: Console, name: str) -> None:
+    from rich.table import Column, Table
+
+    from srpnmf_ros.io.arrays import load_array_file
+
+    described = load_array_file(name)
+    array = described.array
+    channels = array.channels or tuple(range(len(array)))
+    console.print(f"{described.name or name}, from above (+z points at you), by channel\n")
+    console.print(_drawing(array, channels))
+
+    headings = ("Channel", "x mm", "y mm", "z mm")
+    table = Table(*(Column(heading, justify="right") for heading in headings), box=None)
+    for channel, position in zip(channels, array.positions, strict=True):
+        table.add_row(str(channel), *(f"{1000 * each + 0:.1f}" for each in position))
+    console.print("", table, "")
+
+    facts = {
+        "Shape": f"{_shape(array)}, {1000 * array.aperture:.0f} mm across",
+        "Facing": array.ambiguous
+        and f"{(array.facing.round(2) + 0).tolist()}; a talker behind is mirrored to this side",
+        "Device": described.device,
+        "Channels": array.stream_channels,
+        "Rate": described.sample_rate and f"{described.sample_rate} Hz",
+        "Cautions": described.cautions,
+        "Source": described.source and f"{described.source} Untried on hardware by this project.",
+    }
+    grid = Table.grid(padding=(0, 2))
+    for heading, fact in facts.items():
+        if fact:
+            grid.add_row(heading, str(fact))
+    console.print(grid)
+
+
+def _shape(array: MicArray) -> str:
+    return array.shape.name.lower()
+
+
+def _drawing(array: MicArray, channels: tuple[int, ...]) -> Canvas:
+    import numpy as np
+
+    from srpnmf_ros.cli.canvas import Canvas
+
+    canvas = Canvas(RADIUS, ("+x, front, 0°", "+y, 90°", "180°", "-90°"))
+    for step in np.linspace(-1, 1, 4 * RADIUS + 1):
+        canvas.put(step, 0, "|", "dim")
+        canvas.put(0, step, "-", "dim")
+    canvas.put(0, 0, "+", "dim")
+
+    points = array.positions[:, :2] - array.positions[:, :2].mean(axis=0)
+    points *= 0.85 / np.abs(points).max()
+    shared: dict[tuple[int, int], list[str]] = {}  # microphones above one another
+    for channel, (x, y) in zip(channels, points, strict=True):
+        labels = shared.setdefault(canvas.cell(x, y), [])
+        labels.append(str(channel))
+        canvas.put(x, y, f"({','.join(labels)})", "bold cyan")
+    return canvas

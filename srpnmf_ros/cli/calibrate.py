@@ -1,0 +1,119 @@
+"""`srpnmf calibrate`: find how an array is turned, and write its array file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from srpnmf_ros.cli.options import array_option, force_option, topic_option
+from srpnmf_ros.cli.recording import choose_array_file, device_options, read_start
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from srpnmf_ros.cli.recording import Audio
+    from srpnmf_ros.io.arrays import ArrayFile
+
+LONGEST = 60.0  # s of a recording that are used
+SIDES = {"front": "straight in front of the robot", "left": "on the robot's own left"}
+
+
+@click.command("calibrate")
+@array_option
+@click.option("--front", type=click.Path(path_type=Path), help="A recording of speech from ahead.")
+@click.option("--left", type=click.Path(path_type=Path), help="And one of speech from the left.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    default="array.yaml",
+    help="The array file to write. Default: array.yaml.",
+)
+@device_options
+@topic_option
+@click.option(
+    "--seconds",
+    type=click.FloatRange(1, LONGEST),
+    default=5.0,
+    help="How long to listen on each side. Default: 5.",
+)
+@force_option
+def command(
+    array: str | None,
+    front: Path | None,
+    left: Path | None,
+    output: Path,
+    topic: str | None,
+    seconds: float,
+    force: bool,
+    **wanted: Any,
+) -> None:
+    """Find how an array is turned and whether it is mirrored, and write the corrected array file.
+
+    Asks you to speak from the robot's front and then from its left, unless it is given
+    a recording of each.
+    """
+    import math
+    import shlex
+    from dataclasses import replace
+
+    from srpnmf_ros.errors import InputError
+    from srpnmf_ros.io.orientation import find_orientation, talker_azimuth
+    from srpnmf_ros.io.output import check_new, new_file
+
+    described = choose_array_file(array)
+    if bool(front) != bool(left):
+        raise InputError("Give both --front and --left, or neither to record them now.")
+    output = output.expanduser()
+    check_new(output, force)  # before anyone has spoken in vain
+
+    if front and left:
+        takes: Iterator[Audio] = (read_start(path, topic, LONGEST) for path in (front, left))
+    else:
+        takes = _record(described, seconds, wanted)
+    azimuths = []
+    for side, (samples, rate) in zip(SIDES, takes, strict=True):
+        azimuths.append(talker_azimuth(samples, rate, described.array, side))
+        click.echo(f"The {side} was heard at {math.degrees(azimuths[-1]):.0f}°.")
+
+    orientation = find_orientation(described.array, *azimuths)
+    corrected = replace(
+        described,
+        array=orientation.correct(described.array),
+        device=wanted["device"] or described.device,
+        sample_rate=wanted["sample_rate"] or described.sample_rate,
+    )
+    result = (
+        f"Yaw offset {math.degrees(orientation.front):.0f}°, "
+        f"{'mirrored' if orientation.mirrored else 'not mirrored'}"
+    )
+    with new_file(output, force) as draft:
+        draft.write_text(
+            f"# Corrected by srpnmf calibrate. {result}.\n{corrected.to_yaml()}", "utf-8"
+        )
+    click.echo(
+        f"{result}. Wrote {output}, in which the front is 0° and the left is 90°. Try it:\n"
+        f"  srpnmf listen --array {shlex.quote(str(output))}"
+    )
+
+
+def _record(described: ArrayFile, seconds: float, wanted: dict[str, Any]) -> Iterator[Audio]:
+    """The samples and rate of speech from each side."""
+    from srpnmf_ros.io.device import Microphone, request_for
+
+    with Microphone(request_for(described, **wanted)) as microphone:
+        first = microphone.wait()
+        described.array.channels_in(first.samples.shape[1])
+        for place in SIDES.values():
+            microphone.close()  # or it would keep what is said before the prompt is answered
+            click.prompt(
+                f"Stand a metre or two away, {place}. Press Enter, then speak for {seconds:g} s",
+                default="",
+                show_default=False,
+                prompt_suffix=".",
+            )
+            microphone.wait()
+            click.echo("Listening...")
+            yield microphone.record(seconds), first.sample_rate

@@ -1,0 +1,146 @@
+"""`srpnmf listen`: the talkers around an array, live."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from srpnmf_ros.cli.options import array_option, changed_settings, params_option, set_option
+from srpnmf_ros.cli.recording import choose_array_file, device_options
+
+if TYPE_CHECKING:
+    from rich.console import Group
+
+    from srpnmf_ros.engine.estimate import Estimate
+    from srpnmf_ros.io.device import Microphone
+    from srpnmf_ros.io.stream import Stamped, Stream
+
+RADIUS = 7  # rows; with five talkers, all fits a terminal of 24
+COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
+
+
+@click.command("listen")
+@array_option
+@device_options
+@params_option
+@set_option
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["compass", "jsonl"], case_sensitive=False),
+    help="Default: a compass in a terminal, JSON Lines into a pipe or a file.",
+)
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, min_open=True),
+    default=math.inf,
+    help="Stop after this much audio. Default: at Ctrl-C.",
+)
+def command(
+    array: str | None,
+    params: Path | None,
+    overrides: tuple[str, ...],
+    form: str | None,
+    seconds: float,
+    **wanted: Any,
+) -> None:
+    """Show the talkers around a microphone array, live."""
+    from srpnmf_ros.engine.settings import Settings
+    from srpnmf_ros.io.device import Microphone, request_for
+    from srpnmf_ros.io.stream import Stream
+
+    described = choose_array_file(array, params)
+    settings = Settings(changed_settings(params, overrides))
+    request = request_for(described, **wanted, period=settings["period"])
+    form = form or ("compass" if sys.stdout.isatty() else "jsonl")
+    show = _show_compass if form == "compass" else _print_lines
+    with suppress(KeyboardInterrupt), Microphone(request) as microphone:
+        microphone.wait()  # a device that is missing from the start is a mistake, not a fault
+        show(_follow(microphone, Stream(described.array, settings), seconds))
+
+
+def _follow(
+    microphone: Microphone, stream: Stream, seconds: float
+) -> Iterator[tuple[Stamped | None, str]]:
+    """Each estimate, or None while there is no audio, with what is wrong at the time."""
+    import numpy as np
+
+    from srpnmf_ros.io.device_choice import DeviceError
+    from srpnmf_ros.io.health import check_channels
+
+    trouble, second = "", []
+    while True:
+        try:
+            block = microphone.read()
+        except DeviceError as error:
+            trouble, second = "", []
+            yield None, str(error)
+            continue
+        second.append(block.samples)
+        if len(second) * len(block.samples) >= block.sample_rate:
+            channels = stream.array.channels_in(block.samples.shape[1])
+            findings = check_channels(np.concatenate(second), channels)
+            trouble, second = " ".join(each.message for each in findings), []
+        for estimate, stamp_ns in stream.push(block):
+            yield (estimate, stamp_ns), trouble
+            if estimate.time >= seconds - 1e-9:
+                return
+
+
+def _print_lines(events: Iterator[tuple[Stamped | None, str]]) -> None:
+    from srpnmf_ros.io.results import json_line
+
+    told = ""
+    for stamped, trouble in events:
+        if trouble and trouble != told:
+            click.echo(trouble, err=True)
+        told = trouble
+        if stamped:
+            click.echo(json_line(*stamped))
+
+
+def _show_compass(events: Iterator[tuple[Stamped | None, str]]) -> None:
+    from rich.live import Live
+
+    with Live(auto_refresh=False, screen=True) as live:
+        for stamped, trouble in events:
+            live.update(_compass(stamped[0] if stamped else None, trouble), refresh=True)
+
+
+def _compass(estimate: Estimate | None, trouble: str) -> Group:
+    from rich.console import Group
+    from rich.text import Text
+
+    from srpnmf_ros.cli.canvas import Canvas
+
+    canvas = Canvas(RADIUS, ("front 0°", "left 90°", "180°", "-90° right"))
+    for angle in map(math.radians, range(0, 360, 10)):
+        canvas.put(math.cos(angle), math.sin(angle), ".", "dim")
+    lines = []
+    for source in sorted(estimate.sources if estimate else (), key=lambda each: each.id):
+        style = f"{'bold' if source.active else 'dim'} {COLOURS[source.id % len(COLOURS)]}"
+        x, y = math.cos(source.azimuth), math.sin(source.azimuth)
+        for step in range(1, RADIUS if source.active else 0):
+            canvas.put(x * step / RADIUS, y * step / RADIUS, "*", style)
+        canvas.put(x, y, f"({source.id})", style)
+        up = "" if math.isnan(source.elevation) else f", {math.degrees(source.elevation):3.0f}° up"
+        line = (
+            f"({source.id}) {math.degrees(source.azimuth):4.0f}° "
+            f"± {math.degrees(source.azimuth_stddev):2.0f}°{up}, {source.probability:4.0%}, "
+            f"{'speaking' if source.active else 'pausing'}"
+            f"{', or its mirror image' if source.ambiguous else ''}"
+        )
+        lines.append(Text(line, style))
+    canvas.put(0, 0, "+")
+
+    heading = "No audio."
+    if estimate:
+        belief = estimate.count_probabilities[estimate.count]
+        heading = f"Talkers: {estimate.count} ({belief:.0%} sure) at {estimate.time:.1f} s."
+    return Group(Text(f"{heading} Ctrl-C stops."), canvas, *lines, Text(trouble, "red"))

@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 
 from srpnmf_ros.errors import InputError
 
+LISTENING = "Listening to"  # what the localization node prints once it has subscribed
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 STOP_CHECK = 0.25  # s; Python handles a signal only once the executor's wait returns
 

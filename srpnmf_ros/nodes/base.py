@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -22,7 +23,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from srpnmf_ros.engine.settings import Setting
 from srpnmf_ros.errors import InputError, unknown
-from srpnmf_ros.io.node_parameters import check_name
+from srpnmf_ros.io.node_parameters import check_name, resembles_ours
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 AUDIO_DEPTH = 50  # messages; 5 s of the capture node's
@@ -47,8 +48,7 @@ class BaseNode(Node):
         super().__init__(name)
         self.hardware_id = ""
         self._definitions = {each.name: each for each in definitions}
-        for given in self._parameter_overrides:
-            check_name(given)
+        self._check_names()
         self.values = {name: self._declare(each) for name, each in self._definitions.items()}
         self.add_on_set_parameters_callback(self._on_set_parameters)
 
@@ -69,9 +69,9 @@ class BaseNode(Node):
         """A reliable publisher whose QoS users can override."""
         return self._overridable(self.create_publisher, kind, topic, QoSProfile(depth=depth))
 
-    def subscription(self, kind: type, topic: str, callback: Callable, qos: QoSProfile) -> Any:
-        """A subscription whose QoS users can override."""
-        return self._overridable(self.create_subscription, kind, topic, callback, qos)
+    def subscription(self, kind: type, topic: str, *args: object, **options: object) -> Any:
+        """`create_subscription`, with a QoS that users can override."""
+        return self._overridable(partial(self.create_subscription, **options), kind, topic, *args)
 
     def report(self) -> None:
         """Publish the diagnostics, and log what is wrong."""
@@ -118,6 +118,15 @@ class BaseNode(Node):
             if name.startswith(prefix) and not self.has_parameter(name):
                 raise unknown("QoS override", name, self._parameters)
         return entity
+
+    def _check_names(self) -> None:
+        for name in self._parameter_overrides:
+            try:
+                check_name(name)
+            except InputError:
+                if resembles_ours(name):
+                    raise
+                self.get_logger().warning(f"Ignoring the unknown parameter {name!r}.")
 
     def _declare(self, definition: Setting) -> Any:
         given = self._parameter_overrides.get(definition.name)

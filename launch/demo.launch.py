@@ -1,0 +1,20 @@
+"""Both nodes on the bundled recording, with the results shown beside the truth."""
+
+from srpnmf_ros.nodes import launching
+from srpnmf_ros.nodes.demo import RECORDING
+
+ARGUMENTS = {name: launching.ARGUMENTS[name] for name in ("namespace", "rviz")}
+
+
+def generate_launch_description():
+    return launching.describe(ARGUMENTS, actions)
+
+
+def actions(arguments):
+    array = {"array.name": RECORDING.array}
+    return [
+        *launching.rviz(arguments, "mic_array"),
+        launching.node("demo_node", arguments),
+        launching.node("localization_node", arguments, array),
+        launching.node("capture_node", arguments, array | {"file": str(RECORDING.file)}),
+    ]

@@ -1,0 +1,90 @@
+"""A bag through the localization node: ros2 launch srpnmf_ros replay.launch.py bag:=… array:=…"""
+
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import yaml
+from launch.actions import ExecuteProcess, RegisterEventHandler, Shutdown, TimerAction
+from launch.event_handlers import OnProcessIO
+
+from srpnmf_ros.engine.settings import Setting
+from srpnmf_ros.errors import InputError
+from srpnmf_ros.io.bag import AudioBag
+from srpnmf_ros.io.bag_types import ODOMETRY
+from srpnmf_ros.nodes import LISTENING, launching
+
+SHARED = ("array", "params_file", "namespace", "frame_id", "use_sim_time", "rviz")
+ARGUMENTS = {name: launching.ARGUMENTS[name] for name in SHARED} | {
+    "bag": (None, "A ROS 2 bag."),
+    "rate": ("1.0", "How many times faster than real time to play it."),
+    "topic": ("", "The audio topic, in a bag with several."),
+    "heading_topic": ("", "Odometry or an IMU in the bag, or none. Empty picks one."),
+}
+DISCOVERY = 2.0  # s between the player's start and its first message
+DRAIN = 3.0  # s for the node to finish after the player has
+
+
+def generate_launch_description():
+    return launching.describe(ARGUMENTS, actions)
+
+
+def actions(arguments):
+    path = Path(arguments["bag"]).expanduser().absolute()
+    if not path.exists():
+        raise InputError(f"There is no bag at {path}.")
+    bag = AudioBag(path, arguments["topic"], arguments["heading_topic"])
+    if bag.storage.is_ros1:
+        raise InputError("rosbag2 can't play a ROS 1 bag. Give it to localization.launch.py file:=")
+
+    node = localizer(arguments, bag)
+    waiting = [player(arguments, path, bag)]
+
+    def play_once_heard(event):
+        return waiting.pop() if waiting and LISTENING.encode() in event.text else None
+
+    return [
+        RegisterEventHandler(OnProcessIO(target_action=node, on_stdout=play_once_heard)),
+        *launching.rviz(arguments, arguments["frame_id"] or bag.frame_id),
+        node,
+    ]
+
+
+def localizer(arguments, bag):
+    """The node, subscribed to the bag's own topics, and reliably so that it loses nothing."""
+    parameters = launching.parameters_for("localization_node", arguments)
+    parameters |= {"audio_type": bag.storage.topics[bag.topic].type}
+    parameters |= {"odometry_topic": "", "imu_topic": ""}
+    if bag.heading_topic:
+        is_odometry = bag.storage.topics[bag.heading_topic].type == ODOMETRY
+        parameters["odometry_topic" if is_odometry else "imu_topic"] = bag.heading_topic
+    for topic in filter(None, (bag.topic, bag.heading_topic)):
+        parameters[f"qos_overrides.{topic}.subscription.reliability"] = "reliable"
+    remappings = [("audio", bag.topic), ("audio_info", bag.info_topic or "audio_info")]
+    return launching.node("localization_node", arguments, parameters, remappings=remappings)
+
+
+def player(arguments, path, bag):
+    """`ros2 bag play` on the node's inputs. The launch ends soon after it does."""
+    rate = Setting("rate", 1.0, "", (0.01, 100.0)).parse(arguments["rate"])
+    topics = list(filter(None, (bag.topic, bag.info_topic, bag.heading_topic)))
+    # Left to itself, the player keeps only ten messages for a subscriber that is behind.
+    qos = {"history": "keep_last", "depth": 300, "reliability": "reliable"}
+    profiles = {
+        topic: qos | {"durability": "transient_local" if topic == bag.info_topic else "volatile"}
+        for topic in topics
+    }
+    with NamedTemporaryFile("w", prefix="replay_qos_", suffix=".yaml", delete=False) as file:
+        yaml.safe_dump(profiles, file)
+
+    def finish(_, context):
+        Path(file.name).unlink()
+        return None if context.is_shutdown else [TimerAction(period=DRAIN, actions=[Shutdown()])]
+
+    command = [
+        *("ros2", "bag", "play", str(path), "--topics", *topics),
+        *("--rate", str(rate), "--delay", str(DISCOVERY)),
+        *("--qos-profile-overrides-path", file.name),
+        *("--wait-for-all-acked", "5000", "--disable-keyboard-controls"),
+        *(["--clock"] if launching.is_on(arguments, "use_sim_time") else []),
+    ]
+    return ExecuteProcess(cmd=command, name="play", output="screen", on_exit=finish)

@@ -1,0 +1,152 @@
+"""The localization node's subscriptions: audio of any known type, and the robot's heading."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import Any
+
+from nav_msgs.msg import Odometry
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import Imu
+
+from srpnmf_ros.errors import InputError
+from srpnmf_ros.io.messages import Decoder
+from srpnmf_ros.io.stream import Block
+from srpnmf_ros.nodes.base import BaseNode
+
+OUR_TYPE = "srpnmf_ros/msg/AudioFrame"
+QUEUE_DEPTH = 300  # messages; 3 s of ours replayed at 10x, or of a driver's that last 10 ms
+
+
+class Polled(MutuallyExclusiveCallbackGroup):
+    """Keeps subscriptions from waking the executor, which costs as much as an estimate does."""
+
+    def can_execute(self, entity: object) -> bool:
+        return False
+
+
+class AudioInput:
+    """Subscribes to `audio` and to what describes it, and makes blocks of the messages."""
+
+    def __init__(self, node: BaseNode, on_audio: Callable[[list[Any]], None]) -> None:
+        self._node, self._on_audio = node, on_audio
+        self._decoder = Decoder()
+        self._polled = Polled()
+        self._infos: list[Any] = []
+        self.topic = node.resolve_topic_name("audio")
+        self.heading = self._subscribe_heading()
+        self._subscribe(node.values["audio_type"] or OUR_TYPE, node.subscription)
+
+    def decode(self, message: Any) -> list[Block]:
+        """The blocks that a message completes. Raises InputError."""
+        now = self._node.get_clock().now().nanoseconds
+        for subscription in self._infos:
+            for info in _waiting(subscription):
+                self._decoder.info = info
+        if self.heading:
+            for reading in _waiting(self.heading):
+                self._decoder.heading.add(reading, now)
+        return self._decoder.decode(message, now)
+
+    def flush(self) -> list[Block]:
+        """The blocks held back to see whether audio was lost before them."""
+        return self._decoder.flush()
+
+    def search(self) -> str:
+        """While no audio comes: switch to the type that is on offer, and name the likely cause."""
+        offers = self._node.get_publishers_info_by_topic(self.topic)
+        ours = [offer for offer in offers if offer.topic_type == self.type]
+        if not offers:
+            return f"Nobody publishes it. {self._other_topics()}"
+        if not ours:
+            return self._switch(offers[0].topic_type)
+        if self._audio.qos_profile.reliability == ReliabilityPolicy.RELIABLE and all(
+            offer.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for offer in ours
+        ):
+            return (
+                "QoS mismatch: it is published best-effort and subscribed reliable. Set "
+                f"qos_overrides.{self.topic}.subscription.reliability to best_effort."
+            )
+        return f"{ours[0].node_name} is connected but sends nothing. See its log."
+
+    def _other_topics(self) -> str:
+        others = [
+            name
+            for name, types in self._node.get_topic_names_and_types()
+            if "/msg/Audio" in types[0]
+            and not types[0].endswith("Info")
+            and self._node.count_publishers(name)
+        ]
+        if others:
+            return f"There is audio on {', '.join(others)}: check the namespace, or remap `audio`."
+        return "Start the capture node, with the same ROS_DOMAIN_ID."
+
+    def _switch(self, offered: str) -> str:
+        if self._node.values["audio_type"] or "Audio" not in offered:
+            return f"It carries {offered}, not {self.type}."
+        try:
+            _message_class(offered)
+        except InputError as error:
+            return str(error)
+        for subscription in (self._audio, *self._infos):
+            self._node.destroy_subscription(subscription)
+        # The QoS parameters are read-only, and were declared for the first type.
+        self._subscribe(offered, self._node.create_subscription)
+        return f"It carries {offered}; subscribing to that."
+
+    def _subscribe(self, name: str, create: Callable[..., Any]) -> None:
+        def on_message(message: Any) -> None:
+            self._on_audio([message, *_waiting(self._audio)])
+
+        kind = _message_class(name)
+        package = name.partition("/")[0]
+        self.type = f"{package}/msg/{kind.__name__}"
+        qos = QoSProfile(depth=QUEUE_DEPTH) if self.type == OUR_TYPE else _any_publisher()
+        self._audio = create(kind, "audio", on_message, qos)
+        self._infos = []
+        if kind.__name__ in ("AudioData", "AudioDataStamped"):
+            # A latched description and a repeated one each need their own QoS.
+            latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+            info = _message_class(f"{package}/msg/AudioInfo")
+            self._infos = [
+                self._poll(self._node.create_subscription, info, "audio_info", each)
+                for each in (latched, _any_publisher())
+            ]
+
+    def _subscribe_heading(self) -> Any:
+        odometry, imu = self._node.values["odometry_topic"], self._node.values["imu_topic"]
+        if odometry and imu:
+            raise InputError("Both odometry_topic and imu_topic are set. Keep one.")
+        if not odometry and not imu:
+            return None
+        kind = Odometry if odometry else Imu
+        return self._poll(self._node.subscription, kind, odometry or imu, _any_publisher())
+
+    def _poll(self, create: Callable[..., Any], kind: type, topic: str, qos: QoSProfile) -> Any:
+        return create(kind, topic, lambda _: None, qos, callback_group=self._polled)
+
+
+def _any_publisher() -> QoSProfile:
+    return QoSProfile(depth=QUEUE_DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+def _waiting(subscription: Any) -> Iterator[Any]:
+    """Take the messages that have arrived, as the executor would."""
+    for _ in range(QUEUE_DEPTH):
+        with subscription.handle:
+            taken = subscription.handle.take_message(subscription.msg_type, False)
+        if taken is None:
+            return
+        yield taken[0]
+
+
+def _message_class(name: str) -> Any:
+    package, kind = name.partition("/")[0], name.rpartition("/")[2]
+    try:
+        return getattr(import_module(f"{package}.msg"), kind)
+    except (ImportError, AttributeError, TypeError):
+        raise InputError(
+            f"The message type {name} is not installed here. Install its package and source it."
+        ) from None

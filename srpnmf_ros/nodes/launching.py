@@ -1,0 +1,158 @@
+"""What the launch files are made of."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from ament_index_python import get_package_share_directory
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.logging import get_logger
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from srpnmf_ros.engine.settings import SETTINGS, Settings
+from srpnmf_ros.errors import InputError, unknown
+from srpnmf_ros.io.node_parameters import ARRAY, CAPTURE, LOCALIZATION, Switch, array_from
+from srpnmf_ros.io.parameters import read_sections
+
+PACKAGE = "srpnmf_ros"
+NODES = {"capture_node": CAPTURE, "localization_node": LOCALIZATION}
+# Each argument's default and description. An empty one leaves the parameter file in charge.
+ARGUMENTS = {
+    "array": ("", "A preset's name (see `srpnmf arrays`) or an array file."),
+    "params_file": ("", "A ROS parameter file. Arguments override it."),
+    "namespace": ("", "The namespace of the nodes and their topics."),
+    "frame_id": ("", "The array's TF frame."),
+    "odometry_topic": ("", "nav_msgs/Odometry that tells how the robot turns."),
+    "imu_topic": ("", "sensor_msgs/Imu, to use instead of odometry."),
+    "use_sim_time": ("", "Follow /clock."),
+    "rviz": ("false", "Show the talkers in RViz."),
+}
+
+Arguments = Mapping[str, str]
+
+
+def describe(
+    arguments: Mapping[str, tuple[str | None, str]], actions: Callable[[Arguments], list[Action]]
+) -> LaunchDescription:
+    """A launch description whose actions are a function of its arguments' values."""
+
+    def expand(context: LaunchContext) -> list[Action]:
+        given = context.launch_configurations
+        for name in given.keys() - arguments.keys():
+            # Not an error: it may belong to a launch file that includes this one.
+            if get_close_matches(name.lower(), arguments, cutoff=0.85):
+                get_logger(PACKAGE).warning(str(unknown("launch argument", name, arguments)))
+        return actions({name: given[name] for name in arguments})
+
+    declarations = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, (default, description) in arguments.items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=expand)])
+
+
+def is_on(arguments: Arguments, name: str) -> bool:
+    """The value of an argument that is true or false."""
+    return Switch(name, False, "").parse(arguments.get(name) or "false")
+
+
+def in_namespace(arguments: Arguments, name: str) -> str:
+    """A node's or a topic's full name."""
+    namespace = "" if name.startswith("/") else arguments["namespace"]
+    return "/" + "/".join(filter(None, f"{namespace}/{name}".split("/")))
+
+
+def parameters_for(node: str, arguments: Arguments) -> dict[str, Any]:
+    """A node's checked parameters, from the parameter file and the arguments.
+
+    The file is read here because ROS's own parser refuses a list such as [0.032, 0, 0].
+    """
+    definitions = {each.name: each for each in (*ARRAY, *NODES[node], *SETTINGS.values())}
+    values = _from_file(node, arguments) if arguments.get("params_file") else {}
+    if arguments.get("array"):
+        values = {name: value for name, value in values.items() if not name.startswith("array.")}
+        values["array.name"] = arguments["array"]
+    if arguments.get("device") or arguments.get("file"):
+        values = {name: value for name, value in values.items() if name not in ("device", "file")}
+    values |= {name: value for name, value in arguments.items() if value and name in definitions}
+    if arguments.get("use_sim_time"):
+        values["use_sim_time"] = is_on(arguments, "use_sim_time")
+
+    for name in values.keys() & definitions.keys():
+        values[name] = definitions[name].parse(values[name])
+    Settings({name: values[name] for name in values.keys() & SETTINGS.keys()})
+    if array_from(values) is None and node == "localization_node":
+        raise InputError("Which array? Give array:= a preset (see `srpnmf arrays`) or a file.")
+    return values
+
+
+def node(
+    name: str, arguments: Arguments, parameters: Mapping[str, Any] | None = None, **options: Any
+) -> Node:
+    """One of the package's nodes. When it ends, so does the launch."""
+    # Untyped, text such as "007" would be read as a number. ROS has no empty lists.
+    typed = {
+        key: ParameterValue(value, value_type=str) if isinstance(value, str) else value
+        for key, value in (parameters or {}).items()
+        if value not in ((), [])
+    }
+    return Node(
+        package=PACKAGE,
+        executable=name,
+        name=name,
+        namespace=arguments["namespace"] or None,
+        parameters=[typed] if typed else None,
+        output="screen",
+        on_exit=lambda _, context: None if context.is_shutdown else [Shutdown()],
+        **options,
+    )
+
+
+def rviz(arguments: Arguments, frame_id: str) -> list[Action]:
+    """RViz on the markers, if it is asked for."""
+    if not is_on(arguments, "rviz"):
+        return []
+    configuration = Path(get_package_share_directory(PACKAGE), "resource", "talkers.rviz")
+    return [
+        Node(
+            package="rviz2",
+            executable="rviz2",
+            arguments=["-d", str(configuration), "-f", frame_id or "mic_array"],
+            remappings=[("/markers", in_namespace(arguments, "markers"))],
+            parameters=[{"use_sim_time": is_on(arguments, "use_sim_time")}],
+        )
+    ]
+
+
+def _from_file(node: str, arguments: Arguments) -> dict[str, Any]:
+    path = Path(arguments["params_file"]).expanduser()
+    sections = read_sections(path)
+    for section, _ in sections:
+        name = section.rpartition("/")[2]
+        if name not in NODES and get_close_matches(name.lower(), NODES, cutoff=0.85):
+            raise InputError(f"{path}: {unknown('node', name, NODES)}")
+    names = [in_namespace(arguments, each) for each in NODES]
+    if not any(_addresses(section, name) for section, _ in sections for name in names):
+        raise InputError(
+            f"{path} has no parameters for {' or '.join(names)}. Put them under the node's name "
+            "or `/**:`, and in that under `ros__parameters:`."
+        )
+    return {
+        name: value
+        for section, values in sections
+        if _addresses(section, in_namespace(arguments, node))
+        for name, value in values.items()
+        if value is not None
+    }
+
+
+def _addresses(section: str, node: str) -> bool:
+    """ROS's wildcards; and a node's bare name holds in any namespace."""
+    pattern = re.escape(section).replace(r"/\*\*", r"(/\w+)*").replace(r"\*", r"\w+")
+    return bool(re.fullmatch(pattern, node)) or section == "/" + node.rpartition("/")[2]

@@ -26,7 +26,7 @@ def write_scenes(
     *,
     clean: bool = False,
     force: bool = False,
-    on_scene: Callable[[], object] = lambda: None,
+    on_progress: Callable[[int], None] = lambda done: None,
 ) -> None:
     """Render scenes of one array to the audio files that name them, with the array and the truth.
 
@@ -35,20 +35,20 @@ def write_scenes(
     recordings = [_recording(Path(name), scene, clean) for name, scene in scenes.items()]
     array = next(iter(scenes.values())).array
     first_microphone = array.channels[0] if array.channels else 0
-    audio = [file for each in recordings for file in (each.file, *each.clean)]
+    audio = [str(file) for each in recordings for file in (each.file, *each.clean)]
 
     with ExitStack() as stack:
         stack.enter_context(new_folder(folder))
         drafts = {
-            str(file): stack.enter_context(new_file(folder / file, force))
+            file: stack.enter_context(new_file(folder / file, force))
             for file in (TRUTH_FILE, ARRAY_FILE, *audio)
         }
-        for recording, scene in zip(recordings, scenes.values(), strict=True):
+        for done, (recording, scene) in enumerate(zip(recordings, scenes.values(), strict=True)):
+            on_progress(done)
             rendering = render(scene, clean=clean)
             _write(drafts[str(recording.file)], rendering.samples, scene.sample_rate)
             for file, image in zip(recording.clean, rendering.clean, strict=True):
                 _write(drafts[str(file)], image[:, first_microphone], scene.sample_rate)
-            on_scene()
         drafts[ARRAY_FILE].write_text(ArrayFile(array).to_yaml(), encoding="utf-8")
         drafts[TRUTH_FILE].write_text(truth_text(recordings), encoding="utf-8")
 

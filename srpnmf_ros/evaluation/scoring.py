@@ -22,6 +22,7 @@ TOLERANCE = 10.0  # deg
 ONSET = 0.5  # s after its start in which a talker is optional
 RELEASE = 2.5  # s after its end in which a talker is optional
 CLIP_TOLERANCE = 7.5  # deg, as in section 6.4 of the SRP-NMF paper
+HIGH = 15.0  # deg; nearer to its own plane than this, a flat array hardly hears elevation
 CALIBRATION_BINS = 10
 EPSILON = 1e-6  # keeps rounding from moving a time or an angle across a boundary
 
@@ -37,8 +38,9 @@ class Score:
     missed: int = 0
     confusion: Counter[tuple[int, int]] = field(default_factory=Counter)  # ticks by (due, counted)
     confidences: list[tuple[float, bool]] = field(default_factory=list)  # in a count; was it right
-    azimuth_errors: list[float] = field(default_factory=list)  # of hits, as are the next two
+    azimuth_errors: list[float] = field(default_factory=list)  # of hits, as are the next three
     elevation_errors: list[float] = field(default_factory=list)
+    high_elevation_errors: list[float] = field(default_factory=list)
     within_two_deviations: list[bool] = field(default_factory=list)
     id_switches: int = 0
     report_delays: list[float] = field(default_factory=list)  # s a talker; infinite for never
@@ -67,6 +69,7 @@ class Score:
         """Every figure by name; NaN where there was nothing to measure."""
         miscalibrated = sum(abs(stated - right) * n for stated, right, n in self.reliability())
         fine = [error for error in self.clip_errors if error <= CLIP_TOLERANCE + EPSILON]
+        empty = sum(ticks for (due, _), ticks in self.confusion.items() if not due)
         return {
             "f": self.f,
             "precision": _share(self.hits, self.hits + self.false),
@@ -74,8 +77,10 @@ class Score:
             "count_accuracy": self.count_accuracy,
             "azimuth_error_deg": _median(self.azimuth_errors),
             "elevation_error_deg": _median(self.elevation_errors),
+            "high_elevation_error_deg": _median(self.high_elevation_errors),
             "within_two_deviations": _mean(self.within_two_deviations),
             "calibration_error": _share(float(miscalibrated), len(self.confidences)),
+            "ghosts": _share(empty - self.confusion[0, 0], empty),
             "first_report_s": _median(self.report_delays),
             "inactive_s": _median(self.inactive_delays),
             "release_s": _median(self.release_delays),
@@ -100,10 +105,10 @@ def total(scores: Iterable[Score]) -> Score:
 def score(estimates: Sequence[Estimate], talkers: Sequence[Talker], duration: float) -> Score:
     """Score a recording's estimates, which are in order of time."""
     result = Score()
-    times = [estimate.time for estimate in estimates]
-    for tick in range(round(FIRST_TICK / TICK), int(duration / TICK + EPSILON) + 1):
-        passed = bisect_right(times, tick * TICK + EPSILON)
-        _score_tick(result, estimates[passed - 1] if passed else NOBODY, talkers, tick * TICK)
+    numbers = range(round(FIRST_TICK / TICK), int(duration / TICK + EPSILON) + 1)
+    ticks = [number * TICK for number in numbers]
+    for time, estimate in zip(ticks, latest(estimates, ticks), strict=True):
+        _score_tick(result, estimate, talkers, time)
     return result
 
 
@@ -162,6 +167,12 @@ def score_clip(sources: Sequence[Source], talkers: Sequence[Talker]) -> Score:
     return result
 
 
+def latest(estimates: Sequence[Estimate], times: Iterable[float]) -> list[Estimate]:
+    """The estimate that stands at each time."""
+    made, standing = [estimate.time for estimate in estimates], [NOBODY, *estimates]
+    return [standing[bisect_right(made, time + EPSILON)] for time in times]
+
+
 def is_due(talker: Talker, time: float) -> bool:
     """Whether it is an error not to report the talker."""
     return talker.start + ONSET - EPSILON <= time <= talker.end + EPSILON
@@ -190,6 +201,8 @@ def _score_tick(result: Score, estimate: Estimate, talkers: Sequence[Talker], ti
         elevation = due[n].elevation_deg
         if elevation is not None and math.isfinite(source.elevation):
             result.elevation_errors.append(abs(math.degrees(source.elevation) - elevation))
+            if abs(elevation) >= HIGH:
+                result.high_elevation_errors.append(result.elevation_errors[-1])
 
 
 def _match(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import reprlib
 from collections.abc import Iterable
 from dataclasses import MISSING, dataclass, fields
@@ -17,7 +18,7 @@ from srpnmf_ros.io.yamlfile import read_yaml
 TRUTH_FILE = "truth.yaml"
 MAX_TALKERS = 10_000  # turns in one recording
 WEEK = 7 * 24 * 3600.0  # s
-TEXTS = ("file", "array", "topic", "yaw_topic")
+TEXTS = ("file", "array", "topic", "heading_topic")
 LIMITS = {
     "azimuth_deg": (-1e6, 1e6),
     "elevation_deg": (-90.0, 90.0),
@@ -53,7 +54,7 @@ class Recording:
     talkers: tuple[Talker, ...]
     duration: float | None = None  # how much to score; all of it if None
     topic: str | None = None  # the audio, in a bag that has several
-    yaw_topic: str | None = None  # odometry or an IMU, in a bag
+    heading_topic: str | None = None  # odometry or an IMU, in a bag
     yaw_rate_deg: float | None = None  # the array turns steadily, and the localizer is told
     clean: tuple[Path, ...] = ()  # each talker alone
 
@@ -74,6 +75,20 @@ def read_truth(path: str | Path) -> list[Recording]:
         except InputError as error:
             raise InputError(f"{path}, recording {number}: {error}") from None
     return recordings
+
+
+def read_sets(paths: Iterable[Path]) -> dict[str, dict[str, Recording]]:
+    """Recordings by name, in sets by name. A path is a truth file or the folder of one."""
+    files = list(dict.fromkeys(path / TRUTH_FILE if path.is_dir() else path for path in paths))
+    names = [file.resolve().parent.name if file.name == TRUTH_FILE else file.stem for file in files]
+    sets = {}
+    for name, file in zip(names, files, strict=True):
+        named: dict[str, Recording] = {}
+        for number, recording in enumerate(read_truth(file), start=1):
+            short = os.path.relpath(recording.file, file.parent)
+            named[f"{short} ({number})" if short in named else short] = recording
+        sets[name if names.count(name) == 1 else str(file)] = named
+    return sets
 
 
 def truth_text(recordings: Iterable[Recording]) -> str:

@@ -67,6 +67,7 @@ def test_a_source_is_set_aside_only_around_its_talker():
     result = score(run(lambda _: [source(0)], 8), [Talker(0, start=3, end=4)], 8)
     assert tallies(result) == (6, 10 + 15, 0)  # false at 2.0 … 2.9 and 6.6 … 8.0
     assert result.confusion == {(0, 1): 25, (0, 0): 5 + 25, (1, 1): 6}
+    assert result.metrics()["ghosts"] == pytest.approx(25 / 55)
 
 
 def test_due_talkers_are_matched_before_optional_ones():
@@ -96,6 +97,9 @@ def test_angle_errors_and_stated_deviations():
     metrics = score(estimates, [Talker(30, elevation_deg=20)], 4).metrics()
     assert metrics["azimuth_error_deg"] == pytest.approx(3)
     assert metrics["elevation_error_deg"] == pytest.approx(6)
+    assert metrics["high_elevation_error_deg"] == pytest.approx(6)
+    low = score(estimates, [Talker(30, elevation_deg=14)], 4)
+    assert len(low.elevation_errors) == 21 and not low.high_elevation_errors
     assert metrics["within_two_deviations"] == pytest.approx(14 / 21)
     assert math.isnan(score(estimates, [Talker(30)], 4).metrics()["elevation_error_deg"])
 

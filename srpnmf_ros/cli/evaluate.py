@@ -1,0 +1,228 @@
+"""`srpnmf evaluate`: from recordings with truth to a verdict."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from srpnmf_ros.cli.display import check_figure, progress, require_extra, save_figure
+from srpnmf_ros.cli.options import changed_settings, force_option, set_option
+from srpnmf_ros.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from srpnmf_ros.evaluation.report import Report
+    from srpnmf_ros.evaluation.runner import Run
+
+PATH = click.Path(path_type=Path)
+SHARE = click.FloatRange(0, 1)
+DETAILS = {"sets": 0, "recordings": 1, "full": None}  # how many kinds of table list each recording
+DEFAULTS = "defaults"  # in place of a parameter file
+PIPED_WIDTH = 1000  # so that no name is folded
+
+
+@click.command()
+@click.argument("truth", nargs=-1, required=True, type=PATH)
+@click.option(
+    "--params",
+    multiple=True,
+    type=PATH,
+    metavar="FILE",
+    help=f"A ROS parameter file, for its settings (not its array), or `{DEFAULTS}`. Repeat to compare.",
+)
+@set_option
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    metavar="NAME",
+    help="A published method, or `streaming` (the default). Repeat to compare.",
+)
+@click.option(
+    "--sources",
+    metavar="N|truth",
+    help="Tell published methods the count. Those that can't count get the truth's anyway.",
+)
+@click.option(
+    "--windows",
+    is_flag=True,
+    help="Run published methods on the last 2 s every 0.5 s, and not only on whole clips. Slow.",
+)
+@click.option("--subsample", is_flag=True, help="Subsample a published method's histogram.")
+@click.option(
+    "--detail",
+    type=click.Choice(list(DETAILS), case_sensitive=False),
+    default="recordings",
+    show_default=True,
+    help="Print only the sets, each recording's main figures too, or everything.",
+)
+@click.option(
+    "--json", "json_path", type=PATH, metavar="FILE", help="Write every figure; `-` prints them."
+)
+@click.option("--plot", type=PATH, metavar="FILE", help="Draw an overview (.png, .svg, .pdf).")
+@click.option(
+    "--plot-each", type=PATH, metavar="FOLDER", help="Draw each recording beside its truth."
+)
+@click.option("--fail-under", type=SHARE, metavar="F", help="Exit with 1 if a set's F is lower.")
+@click.option("--fail-count-under", type=SHARE, metavar="SHARE", help="Likewise for the count.")
+@click.option(
+    "--jobs", type=click.IntRange(1, 256), metavar="N", help="Processes; one a core by default."
+)
+@force_option
+def command(
+    truth: tuple[Path, ...],
+    detail: str,
+    json_path: Path | None,
+    plot: Path | None,
+    plot_each: Path | None,
+    fail_under: float | None,
+    fail_count_under: float | None,
+    jobs: int | None,
+    force: bool,
+    **choices: Any,
+) -> None:
+    """Score the localizer on recordings with truth.
+
+    Each TRUTH is a set: a truth file, or a folder that holds a truth.yaml. It names audio files or
+    bags, with the array of each:
+
+    \b
+      recordings:
+      - file: kitchen_bag
+        array: respeaker_usb_v2
+        talkers:
+        - {azimuth_deg: 30, start: 2.5, end: 9}
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to the processes
+    from rich.console import Console
+
+    from srpnmf_ros.evaluation import runner
+    from srpnmf_ros.evaluation.folders import new_folder
+    from srpnmf_ros.evaluation.report import Report
+    from srpnmf_ros.evaluation.truth import read_sets
+    from srpnmf_ros.io.output import new_file
+
+    if plot:
+        check_figure(plot)
+    if plot or plot_each:
+        require_extra("matplotlib", "plot")
+        from srpnmf_ros.evaluation import score_plots
+    runs, sets = _runs(**choices), read_sets(truth)
+    entries = [(name, *entry) for name, each in sets.items() for entry in each.items()]
+    for _, _, recording in entries:
+        runner.check(recording)
+    _warn_of_other_arrays(choices["params"], {recording.array for _, _, recording in entries})
+
+    scores: dict[str, dict[str, Any]] = {name: {} for name in sets}
+    with ExitStack() as stack:
+        pictures = {}
+        if plot_each:
+            stack.enter_context(new_folder(plot_each))
+            for path, entry in zip(_picture_paths(plot_each, entries), entries, strict=True):
+                pictures[entry[:2]] = stack.enter_context(new_file(path, force))
+        plot_draft = stack.enter_context(new_file(plot, force)) if plot else None
+        to_file = json_path not in (None, Path("-"))
+        json_draft = stack.enter_context(new_file(str(json_path), force)) if to_file else None
+
+        tasks = [(recording, run) for _, _, recording in entries for run in runs]
+        outcomes = stack.enter_context(runner.run_all(tasks, jobs))
+        advance = stack.enter_context(progress("Scoring", len(entries)))
+        for done, (set_name, name, recording) in enumerate(entries):
+            advance(done)
+            by_run = {run.label: next(outcomes) for run in runs}
+            scores[set_name][name] = {label: each.score for label, each in by_run.items()}
+            if plot_each:
+                title = f"{set_name}: {name}"
+                figure = score_plots.draw_recording(title, recording.talkers, by_run)
+                save_figure(figure, pictures[set_name, name])
+
+        report = Report(runs, scores)
+        text = json.dumps(report.as_json(), indent=1) + "\n"
+        if json_draft:
+            json_draft.write_text(text, encoding="utf-8")
+        if plot_draft:
+            save_figure(score_plots.draw_overview(report), plot_draft)
+
+    if json_path and not to_file:
+        click.echo(text, nl=False)
+    else:
+        console = Console(width=None if sys.stdout.isatty() else PIPED_WIDTH)
+        for table in report.tables(DETAILS[detail]):
+            console.print(table)
+    if failures := _failures(report, {"f": fail_under, "count_accuracy": fail_count_under}):
+        raise click.ClickException("Under the limit:\n  " + "\n  ".join(failures))
+
+
+def _runs(
+    params: Sequence[Path],
+    overrides: Sequence[str],
+    methods: Sequence[str],
+    sources: str | None,
+    windows: bool,
+    subsample: bool,
+) -> list[Run]:
+    """Each method with each parameter file."""
+    from srpnmf_ros.evaluation.runner import STREAMING, Run
+    from srpnmf_ros.published import METHODS
+
+    names = list(dict.fromkeys(name.lower() for name in methods)) or [STREAMING]
+    for name in names:
+        if name != STREAMING and name not in METHODS:
+            raise unknown("method", name, [STREAMING, *METHODS])
+    if names == [STREAMING] and (sources or windows or subsample):
+        raise InputError("--sources, --windows and --subsample go with a published --method.")
+    if sources and sources.lower() != "truth" and not sources.isdecimal():
+        raise InputError(f"--sources takes a number of talkers or `truth`; got {sources!r}.")
+    count = int(sources) if sources and sources.isdecimal() else None
+
+    runs = []
+    for name, file in product(names, dict.fromkeys(params) or [Path(DEFAULTS)]):
+        settings = changed_settings(None if str(file) == DEFAULTS else file, overrides)
+        label = " ".join([name] * bool(methods or not params) + [str(file)] * bool(params))
+        if name == STREAMING:
+            runs.append(Run(label, settings))
+            continue
+        told = count is None and bool(sources or not METHODS[name].counts)
+        label += " (told count)" * (told or count is not None)
+        runs.append(Run(label, settings, name, told, count, windows, subsample))
+    return runs
+
+
+def _warn_of_other_arrays(params: Sequence[Path], arrays: set[str]) -> None:
+    from srpnmf_ros.io.arrays import load_array
+    from srpnmf_ros.io.node_parameters import array_from
+    from srpnmf_ros.io.parameters import read_parameters
+
+    used = [load_array(array) for array in arrays]
+    for file in params:
+        own = None if str(file) == DEFAULTS else array_from(read_parameters(file))
+        if own and any(each.positions.tolist() != own.array.positions.tolist() for each in used):
+            click.echo(f"{file} has another array than the truth; the truth's is used.", err=True)
+
+
+def _picture_paths(folder: Path, entries: Sequence[tuple[str, str, object]]) -> list[Path]:
+    """Numbered, so that no two names can clash."""
+    digits = len(str(len(entries)))
+    return [
+        folder / f"{number:0{digits}}_{Path(set_name).name}_{Path(name).stem}.png"
+        for number, (set_name, name, _) in enumerate(entries, start=1)
+    ]
+
+
+def _failures(report: Report, limits: dict[str, float | None]) -> list[str]:
+    failures = []
+    for (name, scores), (metric, limit) in product(report.by_set().items(), limits.items()):
+        for label, score in scores.items() if limit is not None else ():
+            value = getattr(score, metric)
+            if not score.confusion:
+                failures.append(f"{name}, {label}: too short to be scored")
+            elif value < limit:  # an F of NaN passes: it means rightly nobody throughout
+                failures.append(f"{name}, {label}: {metric} is {value:.4f}, under {limit:g}")
+    return failures

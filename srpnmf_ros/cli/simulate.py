@@ -1,0 +1,125 @@
+"""`srpnmf simulate`: scenes with truth, for an array that need not exist yet."""
+
+from __future__ import annotations
+
+import math
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from srpnmf_ros.cli.display import progress, require_extra
+from srpnmf_ros.cli.options import array_option, choose_array, force_option
+from srpnmf_ros.errors import InputError
+
+SPEECH_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3")
+
+
+class _Finite(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail("nan is not a number.", param, ctx)
+        return number
+
+
+def _number(*names: str, limits: tuple[float, float], **options: Any) -> Callable[[Any], Any]:
+    kind: type = click.IntRange if isinstance(limits[0], int) else _Finite
+    return click.option(*names, type=kind(*limits), show_default=True, **options)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+@array_option
+@click.option(
+    "--speech",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="A recording of one person, or a folder of them. Repeatable. Default: synthetic voices.",
+)
+@_number("--scenes", limits=(1, 10_000), default=10, metavar="N", help="How many to make.")
+@_number("--duration", limits=(1.0, 3600), default=10, metavar="S", help="Of each scene.")
+@_number("--talkers", limits=(0, 10), metavar="N", help="Default: 1 to 3 at random.")
+@_number(
+    "--azimuth",
+    "azimuths",
+    limits=(-360.0, 360),
+    multiple=True,
+    metavar="DEG",
+    help="Put a talker here. Repeatable; in place of --talkers.",
+)
+@_number("--walkers", limits=(0, 10), default=0, metavar="N", help="So many of the talkers walk.")
+@click.option("--take-turns", is_flag=True, help="Talkers who stand come and go.")
+@_number("--machines", limits=(0, 10), default=0, metavar="N", help="Fans and motors.")
+@_number("--room", limits=(2.0, 50), nargs=3, metavar="X Y Z", help="Metres. Default: random.")
+@_number("--t60", limits=(0.0, 3), metavar="S", help="Reverberation. Default: 0.25 to 0.65.")
+@_number("--snr", "snr_db", limits=(-10.0, 60), metavar="DB", help="Default: 10 to 25.")
+@_number("--yaw-rate", "yaw_rate_deg", limits=(-180.0, 180), metavar="DEG/S", help="Array's turn.")
+@_number("--gain-error", "gain_error_db", limits=(0.0, 12), metavar="DB", help="Up to ± this.")
+@_number("--position-error", limits=(0.0, 0.05), metavar="METRES", help="Of each microphone.")
+@_number("--temperature", limits=(-40.0, 60), metavar="°C", help="Of the air. Default: 20.")
+@_number("--rate", "sample_rate", limits=(8000, 96000), metavar="HZ", help="Default: 16000.")
+@_number("--seed", limits=(0, 2**32), default=0, metavar="N", help="Another gives other scenes.")
+@click.option("--clean", is_flag=True, help="Also keep each talker alone, for snmf-srp.")
+@force_option
+def command(
+    folder: Path,
+    array: str | None,
+    speech: tuple[Path, ...],
+    scenes: int,
+    duration: float,
+    talkers: int | None,
+    azimuths: tuple[float, ...],
+    walkers: int,
+    take_turns: bool,
+    machines: int,
+    room: tuple[float, float, float] | None,
+    seed: int,
+    clean: bool,
+    force: bool,
+    **conditions: Any,
+) -> None:
+    """Render scenes with truth for any array.
+
+    FOLDER gets the audio, array.yaml and truth.yaml, ready for `srpnmf evaluate FOLDER`.
+    """
+    require_extra("pyroomacoustics", "simulate")
+    from srpnmf_ros.evaluation.dataset import write_scenes
+    from srpnmf_ros.evaluation.scene import VOICES, random_scene
+
+    if azimuths and talkers not in (None, len(azimuths)):
+        raise InputError(f"--talkers is {talkers}, but --azimuth places {len(azimuths)}.")
+    microphones, voices = (
+        choose_array(array),
+        [file for path in speech for file in _speech_files(path)] or VOICES,
+    )
+    given = {name: value for name, value in conditions.items() if value is not None}
+    drawn = {}
+    for number in range(1, scenes + 1):
+        scene = random_scene(
+            microphones,
+            seed << 16 | number,  # no two seeds share a scene
+            voices,
+            talkers=azimuths or talkers,
+            walkers=walkers,
+            machines=machines,
+            turns=take_turns,
+            duration=duration,
+            room=room,
+        )
+        drawn[f"scene{number:03}.wav"] = replace(scene, **given)
+    with progress("Rendering", scenes) as advance:
+        write_scenes(folder, drawn, clean=clean, force=force, on_progress=advance)
+    click.echo(f"Wrote {scenes} scene(s). Score them: srpnmf evaluate {shlex.quote(str(folder))}")
+
+
+def _speech_files(path: Path) -> list[Path]:
+    if path.is_file() or (path / "metadata.yaml").is_file():
+        return [path]
+    files = sorted(path.rglob("[!.]*")) if path.is_dir() else []
+    if speech := [file for file in files if file.suffix.lower() in SPEECH_SUFFIXES]:
+        return speech
+    raise InputError(f"There is no speech at {path}. Give an audio file, or a folder of them.")

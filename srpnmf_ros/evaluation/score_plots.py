@@ -1,0 +1,126 @@
+"""Pictures of an evaluation: an overview, and each recording beside its truth."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from srpnmf_ros.engine.geometry import wrap
+from srpnmf_ros.evaluation import scoring
+from srpnmf_ros.evaluation.report import Report, confusion_matrix
+from srpnmf_ros.evaluation.runner import Outcome
+from srpnmf_ros.evaluation.scoring import FIRST_TICK, TICK, TOLERANCE, Score
+from srpnmf_ros.evaluation.truth import Talker
+
+TRUTH = "0.8"
+
+
+def draw_overview(report: Report) -> Figure:
+    """F and count by set, then errors and calibration, then each run's confusion matrix."""
+    sets, overall = report.by_set(), report.overall()
+    heights = [max(2.0, 1 + 0.22 * len(sets) * len(overall)), 3.2]
+    heights += [3.2] * -(-len(overall) // 2)
+    figure = Figure(figsize=(11, sum(heights)), constrained_layout=True)
+    rows = figure.subplots(len(heights), 2, gridspec_kw={"height_ratios": heights})
+    (f, count), (errors, calibration), matrices = rows[0], rows[1], list(rows[2:].flat)
+
+    thickness = 0.8 / len(overall)
+    for n, (label, score) in enumerate(overall.items()):
+        colour = f"C{n}"
+        places = np.arange(len(sets)) - 0.4 + thickness * (n + 0.5)
+        for axes, metric in ((f, "f"), (count, "count_accuracy")):
+            values = [getattr(scores[label], metric) for scores in sets.values()]
+            bars = axes.barh(places, np.nan_to_num(values), thickness, color=colour)
+            axes.bar_label(bars, ["-" if np.isnan(v) else f"{v:.3f}" for v in values], padding=3)
+        found = np.sort(score.azimuth_errors)
+        share = np.arange(1, len(found) + 1) / max(1, score.hits + score.missed)
+        errors.plot(found, share, color=colour)
+        stated, right, ticks = np.reshape(score.reliability(), (-1, 3)).T
+        calibration.plot(stated, right, color=colour, linewidth=0.8)
+        calibration.scatter(stated, right, 8 + 200 * ticks / max(1, ticks.sum()), color=colour)
+        _draw_confusion(matrices.pop(0), score, label)
+    for axes in matrices:
+        axes.remove()
+
+    for axes, title in ((f, "F-measure"), (count, "Share of ticks with the right count")):
+        axes.set(title=title, xlim=(0, 1.13), ylim=(len(sets) - 0.4, -0.6))
+        axes.set_yticks(range(len(sets)), [_plain(name) for name in sets])
+    errors.set(title="Talkers found within an azimuth error", xlim=(0, TOLERANCE), ylim=(0, 1.02))
+    errors.set(xlabel="error (°)", ylabel="share of talkers due")
+    calibration.plot([0, 1], [0, 1], color=TRUTH, linestyle="--", zorder=0)
+    calibration.set(title="Is the count as sure as it says? (area: ticks)")
+    calibration.set(xlabel="stated probability of the count", ylabel="share right")
+    if len(overall) > 1:
+        handles = [Line2D([], [], color=f"C{n}", linewidth=4) for n in range(len(overall))]
+        errors.legend(handles, [_plain(label) for label in overall], loc="lower right")
+    return figure
+
+
+def draw_recording(title: str, talkers: tuple[Talker, ...], runs: dict[str, Outcome]) -> Figure:
+    """Each run's sources over the truth, with its count below."""
+    figure = Figure(figsize=(11, 0.4 + 4 * len(runs)), constrained_layout=True)
+    figure.suptitle(_plain(title))
+    ratios = {"height_ratios": (3, 1) * len(runs)}
+    rows = figure.subplots(2 * len(runs), sharex=True, gridspec_kw=ratios).reshape(-1, 2)
+    for (directions, counts), (label, outcome) in zip(rows, runs.items(), strict=True):
+        times = TICK * np.arange(int(outcome.duration / TICK + scoring.EPSILON) + 1)
+        estimates = scoring.latest(outcome.estimates, times.tolist())
+        due = np.zeros(len(times))
+        for talker in talkers:
+            span = times[(talker.start <= times) & (times <= talker.end)]
+            middle = np.degrees(wrap(np.radians([talker.azimuth_at(time) for time in span])))
+            for part in np.split(
+                np.arange(len(span)), 1 + np.flatnonzero(abs(np.diff(middle)) > 180)
+            ):
+                for turn in (-360, 0, 360):  # a band at the edge shows at the other edge too
+                    centre = middle[part] + turn
+                    directions.fill_between(
+                        span[part], centre - TOLERANCE, centre + TOLERANCE, color=TRUTH, linewidth=0
+                    )
+            due += (talker.start <= times) & (times <= talker.end)
+        points = [
+            (time, np.degrees(source.azimuth), source.id, source.active)
+            for time, estimate in zip(times, estimates, strict=True)
+            for source in estimate.sources
+        ]
+        time, azimuth, ids, active = np.reshape(points, (-1, 4)).T
+        colours = [f"C{int(each - 1) % 10}" for each in ids]
+        directions.scatter(time, azimuth, 3 + 17 * active, colours or None, linewidths=0)
+        score = outcome.score
+        directions.set_title(
+            _plain(
+                f"{label}: F {score.f:.3f}, count {score.count_accuracy:.3f}".replace(" nan", " -")
+            ),
+            loc="left",
+        )
+        directions.set_title(
+            f"grey: truth ±{TOLERANCE:g}°   colour: id   small: not active", loc="right", fontsize=9
+        )
+        directions.set(ylabel="azimuth (°)", ylim=(-185, 185), yticks=range(-180, 181, 90))
+        counts.fill_between(times, due, step="post", color=TRUTH, linewidth=0)
+        counts.step(times, [each.count for each in estimates], where="post", color="black")
+        counts.set(ylabel="count", xlim=(0, outcome.duration))
+        counts.set_ylim(-0.1, max(1.1, counts.get_ylim()[1]))
+        counts.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+        for axes in (directions, counts):
+            axes.axvline(FIRST_TICK, color="0.5", linestyle=":", linewidth=1)
+    rows[-1, 1].set_xlabel("time (s); scoring starts at the dotted line")
+    return figure
+
+
+def _draw_confusion(axes: Axes, score: Score, label: str) -> None:
+    ticks = np.array(confusion_matrix(score) or [[0]])
+    shares = ticks / ticks.sum(axis=1, keepdims=True).clip(1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    for due, counted in np.argwhere(ticks):
+        colour = "white" if shares[due, counted] > 0.5 else "black"
+        axes.text(counted, due, str(ticks[due, counted]), ha="center", va="center", color=colour)
+    axes.set(xticks=range(len(ticks)), yticks=range(len(ticks)), title=_plain(f"Ticks: {label}"))
+    axes.set(xlabel="sources counted", ylabel="talkers due")
+
+
+def _plain(text: str) -> str:
+    return text.replace("$", r"\$")  # a name is not mathtext

@@ -95,7 +95,7 @@ class TrackPlot:
                     weight="bold",
                 )
         keys = [
-            Line2D([], [], ls="", marker="o", ms=5, color="C0", label="speaking (a colour an id)"),
+            Line2D([], [], ls="", marker="o", ms=5, color="C0", label="speaking (coloured by id)"),
             Line2D([], [], ls="", marker="o", ms=1.5, color="C0", label="pausing"),
             Line2D([], [], ls="", marker="s", ms=8, color="0.6", label="votes"),
         ]

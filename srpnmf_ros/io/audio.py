@@ -101,7 +101,9 @@ def _open_file(path: Path, block_seconds: float | None) -> Recording:
     wav = inspect_wav(path)
     try:
         info = soundfile.info(bytes(path))
-    except (RuntimeError, TypeError) as error:  # TypeError is for a .raw file, which has no header
+    except TypeError:  # soundfile's answer to a name that ends in .raw
+        raise InputError(f"{path} has no header to give its format. Convert it to WAV.") from None
+    except RuntimeError as error:
         cause = str(error).rpartition(": ")[2].rstrip(".")
         if wav and wav.width > 4:
             cause = f"{8 * wav.width}-bit integer samples are not supported"

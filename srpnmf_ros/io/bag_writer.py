@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
@@ -13,7 +13,7 @@ from srpnmf_ros.io.bag_types import our_types
 from srpnmf_ros.io.stream import NS, Stamped
 
 _TOPICS = {"/doa": "srpnmf_ros/msg/DoaArray", "/source_count": "srpnmf_ros/msg/SourceCount"}
-_METADATA_VERSION = 8  # 9 writes QoS in a form that releases before Jazzy can't read
+_METADATA_VERSION: Final = 8  # 9 writes QoS in a form that releases before Jazzy can't read
 
 
 def write_bag(results: Iterable[Stamped], path: Path, frame_id: str) -> None:

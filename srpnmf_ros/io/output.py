@@ -14,7 +14,7 @@ def check_new(path: Path, force: bool = False) -> None:
     """Refuse a path that is taken. Of folders, even `force` replaces only a bag."""
     if not path.parent.is_dir():
         raise InputError(f"Can't write {path}: there is no folder {path.parent}. Create it first.")
-    if path.is_dir() and not all(_is_bag_file(each) for each in path.iterdir()):
+    if path.is_dir() and any(path.iterdir()) and not _is_bag(path):
         raise InputError(f"{path} is a folder that holds other files. Choose another name.")
     if not force and (path.is_file() or path.is_dir()):
         raise InputError(f"{path} exists already. Choose another name, or add --force.")
@@ -43,5 +43,6 @@ def new_file(path: str | Path, force: bool = False) -> Iterator[Path]:
         raise InputError(f"Can't write {path}: {error.strerror}.") from None
 
 
-def _is_bag_file(path: Path) -> bool:
-    return path.name == "metadata.yaml" or path.suffix in (".mcap", ".db3")
+def _is_bag(folder: Path) -> bool:
+    others = [each.name for each in folder.iterdir() if each.suffix not in (".mcap", ".db3")]
+    return others == ["metadata.yaml"]

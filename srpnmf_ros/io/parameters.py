@@ -16,7 +16,13 @@ NODES = ("localization_node", "capture_node")
 
 def read_sections(path: str | Path) -> list[tuple[str, dict[str, Any]]]:
     """Each node or wildcard in a file, with its parameters by dotted name."""
-    return [(name, dict(_flat(values))) for name, values in _sections(read_yaml(path))]
+    tree = read_yaml(path)
+    try:
+        return [(name, dict(_flat(values))) for name, values in _sections(tree)]
+    except RecursionError:
+        raise InputError(f"{path} has a YAML alias that contains itself. Remove it.") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def read_parameters(
@@ -69,6 +75,11 @@ def read_parameters(
 def _sections(tree: Any, node: str = "") -> Iterator[tuple[str, Any]]:
     """Each node's full name and its `ros__parameters`. Namespaces may be nested."""
     for key, value in tree.items() if isinstance(tree, dict) else ():
+        if not isinstance(value, dict | None):
+            raise InputError(
+                f"`{key}: {value}` is out of place. Parameters go under a node's name, and in "
+                "that under `ros__parameters:`; check the indentation."
+            )
         if key == "ros__parameters":
             yield node or "/**", value or {}
         else:

@@ -30,6 +30,7 @@ class Timeline:
     """Gives stamped samples their `first_sample`, which jumps where audio was lost."""
 
     def __init__(self) -> None:
+        self._last_ns = 0
         self._start(sample_rate=0, stamp_ns=0)
 
     def place(self, samples: NDArray[np.float32], sample_rate: int, stamp_ns: int) -> list[Block]:
@@ -51,7 +52,7 @@ class Timeline:
 
     def _start(self, sample_rate: int, stamp_ns: int) -> None:
         self._rate = sample_rate
-        self._origin_ns = self._last_ns = stamp_ns
+        self._origin_ns = stamp_ns
         self._next = 0  # the index of the first sample not yet placed
         # Lateness: how many samples a block's stamp is ahead of the count of samples.
         self._history: deque[float] = deque(maxlen=HISTORY)

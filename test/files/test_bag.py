@@ -3,7 +3,6 @@ import shutil
 import sqlite3
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +11,6 @@ from files.bags import OURS, START_NS, Bag, pcm
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.audio import open_audio, read_audio
 
-FOREIGN = Path(__file__).parents[3] / "shared/data/foreign-bags"
 FAMILIES = ["ours", "utils", "stamped", "bare", "typed"]
 STORAGES = [
     ("b", "mcap", None),
@@ -239,7 +237,6 @@ def test_odometry_is_preferred_unless_a_topic_is_named(tmp_path):
         assert last.yaw == pytest.approx(yaw)
 
 
-@pytest.mark.skipif(not FOREIGN.is_dir(), reason="needs ../shared/data")
 @pytest.mark.parametrize(
     ("name", "holds"),
     [
@@ -251,7 +248,7 @@ def test_odometry_is_preferred_unless_a_topic_is_named(tmp_path):
         ("ros2/talker_sqlite3", r"no audio.*/topic \(std_msgs/msg/String, 10 messages"),
     ],
 )
-def test_bags_of_others_say_what_they_hold_and_what_to_record(name, holds):
+def test_bags_of_others_say_what_they_hold_and_what_to_record(shared_data, name, holds):
     with pytest.raises(InputError, match=holds + ".*Record the raw channels") as refusal:
-        open_audio(FOREIGN / name)
+        open_audio(shared_data / "foreign-bags" / name)
     assert "incomplete" not in str(refusal.value)

@@ -1,0 +1,271 @@
+import csv
+import json
+import math
+import os
+import pty
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from click.testing import CliRunner
+from files.bags import START_NS, Bag
+from rosbags.highlevel import AnyReader
+
+from srpnmf_ros import Localizer, load_array
+from srpnmf_ros.cli import COMMANDS, main
+from srpnmf_ros.io.bag_types import our_types
+from srpnmf_ros.io.results import as_record
+
+SRPNMF = [sys.executable, "-m", "srpnmf_ros.cli"]
+DEMO = Path(sys.modules["srpnmf_ros"].__file__).parent / "evaluation/demo"
+ARRAY = DEMO / "array.yaml"
+
+
+@pytest.fixture(scope="module")
+def speech():
+    """Six seconds of the demo recording, in which somebody talks."""
+    return soundfile.read(next(DEMO.glob("*.flac")), 6 * 16000, dtype="float32")[0]
+
+
+@pytest.fixture
+def wav(tmp_path, speech):
+    soundfile.write(tmp_path / "talk $_^$.wav", speech, 16000, "FLOAT")
+    return tmp_path / "talk $_^$.wav"
+
+
+@pytest.fixture(scope="module")
+def long_wav(tmp_path_factory, speech):
+    path = tmp_path_factory.mktemp("long") / "[bold]long.wav"
+    soundfile.write(path, np.tile(speech, (50, 1)), 16000)
+    return path
+
+
+def locate(source, *arguments, status=0):
+    words = map(str, ["locate", source, "--array", ARRAY, *arguments])
+    result = CliRunner().invoke(main, list(words), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def records(source, *arguments):
+    lines = locate(source, "--format", "jsonl", *arguments).splitlines()
+    return [json.loads(line) for line in lines if line.startswith("{")]
+
+
+def start(source, *arguments, **streams):
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
+    return subprocess.Popen([*SRPNMF, "locate", source, "--array", ARRAY, *arguments], **streams)
+
+
+def test_the_command_agrees_with_the_api(wav, speech):
+    estimates = Localizer(load_array(ARRAY), 16000, {"period": 0.2}).push(speech)
+    printed = records(wav, "--set", "period=0.2")
+    assert printed == [as_record(estimate) for estimate in estimates]
+    assert list(printed[-1]) == ["time", "count", "count_probabilities", "sources"]
+    degrees = [math.degrees(each.azimuth) for estimate in estimates for each in estimate.sources]
+    assert degrees
+    assert [s["azimuth_deg"] for r in printed for s in r["sources"]] == pytest.approx(
+        degrees, abs=1e-3
+    )
+
+
+@pytest.mark.parametrize("family", ["ours", "utils", "stamped", "bare", "typed"])
+def test_a_bag_gives_the_files_estimates_with_stamps(tmp_path, wav, speech, family):
+    with Bag(tmp_path / "b", family) as bag:
+        bag.audio(speech, size=700)
+    from_bag = records(tmp_path / "b")
+    assert [r.pop("stamp_ns") for r in from_bag] == [START_NS + n * 10**8 for n in range(1, 61)]
+    assert from_bag == records(wav)
+
+
+def test_gaps_and_yaw_reach_the_engine_as_through_the_api(tmp_path, speech):
+    with Bag(tmp_path / "b") as bag:
+        bag.audio(speech, lost=range(30, 35))
+        bag.turn("odom", 0.3, 6)
+    localizer, expected = Localizer(load_array(ARRAY), 16000), []
+    for n in (*range(30), *range(35, 60)):
+        block, yaw = speech[n * 1600 :][:1600], 0.03 * (n + 1) * (n > 0)
+        expected += localizer.push(block, first_sample=n * 1600, yaw=yaw)
+    printed = records(tmp_path / "b")
+    assert [r["time"] for r in printed] == pytest.approx([each.time for each in expected])
+    degrees = [math.degrees(each.azimuth) for estimate in expected for each in estimate.sources]
+    assert [s["azimuth_deg"] for r in printed for s in r["sources"]] == pytest.approx(
+        degrees, abs=0.1
+    )
+    assert printed != records(tmp_path / "b", "--heading-topic", "none")
+
+
+def test_time_and_ids_go_on_when_the_stream_restarts_or_changes_rate(tmp_path, speech):
+    with Bag(tmp_path / "b") as bag:
+        for part, rate in enumerate((16000, 16000, 32000)):
+            samples, stamp = speech.repeat(rate // 16000, axis=0), START_NS + part * 6 * 10**9
+            bag.write("/audio", stamp, bag.frame(samples, rate, 0, stamp, {}))
+    printed = records(tmp_path / "b")
+    assert [r["time"] for r in printed] == pytest.approx(np.arange(1, 181) / 10)
+    ids = [{s["id"] for r in printed[n : n + 60] for s in r["sources"]} for n in (0, 60, 120)]
+    assert max(ids[0]) < min(ids[1]) and max(ids[1]) < min(ids[2])
+
+
+def test_csv_has_every_source_and_every_silence(tmp_path, wav):
+    assert locate(wav, "-o", tmp_path / "out.CSV") == ""
+    rows = csv.DictReader((tmp_path / "out.CSV").read_text().splitlines())
+    assert [(float(row["time"]), int(row["count"]), row["azimuth_deg"]) for row in rows] == [
+        (r["time"], r["count"], str(s["azimuth_deg"]))
+        for r in records(wav)
+        for s in r["sources"] or [{"azimuth_deg": ""}]
+    ]
+
+
+@pytest.mark.parametrize("name", ["out", "out.mcap", "out.db3"])
+def test_results_as_a_bag(tmp_path, speech, name):
+    with Bag(tmp_path / "b") as bag:
+        bag.audio(speech)
+    locate(tmp_path / "b", "--format", "bag", "-o", tmp_path / name)
+    found = {"/doa": [], "/source_count": []}
+    with AnyReader([tmp_path / name]) as reader:
+        for connection, _, data in reader.messages():
+            found[connection.topic].append(reader.deserialize(data, connection.msgtype))
+    for record, doa, count in zip(records(tmp_path / "b"), *found.values(), strict=True):
+        assert doa.header == count.header and doa.header.frame_id == "mic"
+        assert doa.header.stamp.sec * 10**9 + doa.header.stamp.nanosec == record["stamp_ns"]
+        assert count.count == record["count"]
+        assert count.probabilities == pytest.approx(record["count_probabilities"], abs=1e-5)
+        assert [math.degrees(each.azimuth) for each in doa.sources] == pytest.approx(
+            [each["azimuth_deg"] for each in record["sources"]], abs=1e-3
+        )
+
+
+@pytest.mark.parametrize("name", ["AudioFrame", "DoaArray", "SourceCount"])
+def test_type_hashes_are_rosidls(name):
+    prefixes = map(Path, filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(":")))
+    built = [path for each in prefixes for path in each.glob(f"share/srpnmf_ros/msg/{name}.json")]
+    if not built:
+        pytest.skip("needs the package built by a ROS that has type hashes")
+    hashes = json.loads(built[0].read_text())["type_hashes"]
+    for each in hashes:
+        assert our_types().hash_rihs01(each["type_name"]) == each["hash_string"]
+    assert hashes
+
+
+def test_the_summary_is_one_object_and_ends_the_table(wav):
+    (summary,) = records(wav, "--summary")
+    assert summary["time"] == 6 and summary["count"] == len(summary["sources"]) > 0
+    assert np.argmax(summary["count_probabilities"]) == summary["count"]
+    table = locate(wav, "--summary")
+    assert f"{summary['sources'][0]['azimuth_deg']:.1f}°" in table
+    assert locate(wav).endswith(table)
+
+
+def test_what_a_line_array_cannot_observe_is_null(tmp_path, speech):
+    (tmp_path / "pair.yaml").write_text("positions: [[0, 0.04, 0], [0, -0.04, 0]]")
+    soundfile.write(tmp_path / "pair.wav", np.c_[speech[1:, 1], speech[:-1, 1]], 16000)
+    (summary,) = records(tmp_path / "pair.wav", "--summary", "--array", tmp_path / "pair.yaml")
+    assert {(s["elevation_deg"], s["ambiguous"]) for s in summary["sources"]} == {(None, True)}
+
+
+def test_a_published_method_gives_one_object(tmp_path, wav, speech):
+    from srpnmf_ros import published
+
+    expected = published.locate("bb-srp", speech, 16000, load_array(ARRAY), sources=2).estimate
+    assert records(wav, "--method", "bb-srp", "--sources", 2) == [as_record(expected)]
+    soundfile.write(tmp_path / "clean.wav", speech[:, 1], 16000)
+    assert "1 talker in" in locate(wav, "--method", "snmf-srp", "--clean", tmp_path / "clean.wav")
+
+
+@pytest.mark.parametrize("method", [(), ("--method", "bb-srp", "--sources", 1)])
+def test_a_plot_is_drawn_and_changes_no_result(tmp_path, wav, method):
+    image = pytest.importorskip("matplotlib.image")
+    assert records(wav, "--plot", tmp_path / "a.png", *method) == records(wav, *method)
+    assert image.imread(tmp_path / "a.png").std() > 0.05
+
+
+def test_nothing_is_overwritten_unasked_and_the_input_never(tmp_path, wav):
+    (tmp_path / "out.jsonl").write_text("old")
+    assert "--force" in locate(wav, "-o", tmp_path / "out.jsonl", status=2)
+    assert (tmp_path / "out.jsonl").read_text() == "old"
+    locate(wav, "-o", tmp_path / "out.jsonl", "--force")
+    assert (tmp_path / "out.jsonl").read_text() == locate(wav, "--format", "jsonl")
+    assert "another name" in locate(wav, "--format", "csv", "-o", wav, "--force", status=2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("--array", "respeaker_usb"), "respeaker_usb_v2"),
+        (("--array", "minidsp_uma16"), "has 6 channel"),
+        (("--set", "windw=3"), "window"),
+        (("--set", "window"), "NAME=VALUE"),
+        (("--set", "window=0"), "0.5"),
+        (("--sources", "2"), "--method"),
+        (("--method", "srp-nfm"), "srp-nmf"),
+        (("--format", "bag"), "--output"),
+        (("-o", "out.xlsx"), "--format"),
+        (("--plot", "out.doc"), ".png"),
+        (("--topic", "/audio"), "not a bag"),
+    ],
+)
+def test_a_refusal_is_one_line_with_the_remedy(wav, arguments, cause):
+    (line,) = locate(wav, *arguments, status=2).splitlines()
+    assert cause in line
+
+
+def test_audio_too_short_for_an_estimate_is_refused_and_leaves_no_output(tmp_path, speech):
+    soundfile.write(tmp_path / "a.wav", speech[:100], 16000)
+    assert "too short" in locate(tmp_path / "a.wav", "-o", tmp_path / "a.csv", status=2)
+    assert [path.name for path in tmp_path.iterdir()] == ["a.wav"]
+
+
+def test_warnings_stay_off_standard_output(tmp_path, speech):
+    with Bag(tmp_path / "b") as bag:
+        bag.audio(speech, lost={20})
+    printed, warned = start(tmp_path / "b", "--format", "jsonl").communicate(timeout=120)
+    assert len([json.loads(line) for line in printed.splitlines()]) == 59
+    assert b"lost 1600 samples" in warned
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_leaves_nothing(tmp_path, long_wav, number):
+    def heed():  # a shell's background jobs ignore Ctrl-C
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with start(long_wav, "-o", tmp_path / "out.jsonl", preexec_fn=heed) as process:
+        while not any(path.stat().st_size for path in tmp_path.glob(".*/out.jsonl")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(number)
+        assert process.communicate(timeout=120) == (b"", b"")
+    assert process.returncode == 128 + number and not list(tmp_path.iterdir())
+
+
+def test_a_closed_pipe_ends_the_run_quietly(long_wav):
+    with start(long_wav, "--format", "jsonl") as process:
+        assert json.loads(process.stdout.readline())["time"] == 0.1
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_a_long_input_shows_progress_on_a_terminal(long_wav):
+    ours, theirs = pty.openpty()
+    shown = b""
+    with start(long_wav, "--summary", stderr=theirs, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(theirs)
+        with suppress(OSError):  # the process has ended
+            while b"%" not in shown:
+                shown += os.read(ours, 4096)
+        process.kill()
+    os.close(ours)
+    assert b"[bold]long.wav" in shown and b"%" in shown
+
+
+@pytest.mark.parametrize("words", [[], ["locate"]])
+def test_help_does_without_numpy(words):
+    command = [sys.executable, "-X", "importtime", *SRPNMF[1:], *words, "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "click" in result.stderr and "numpy" not in result.stderr
+    assert words or all(name in result.stdout for name in COMMANDS)

@@ -108,7 +108,7 @@ def _print_lines(events: Iterator[tuple[Stamped | None, str]]) -> None:
 def _show_compass(events: Iterator[tuple[Stamped | None, str]]) -> None:
     from rich.live import Live
 
-    with Live(auto_refresh=False, screen=True) as live:
+    with Live(auto_refresh=False, screen=sys.stdout.isatty()) as live:
         for stamped, trouble in events:
             live.update(_compass(stamped[0] if stamped else None, trouble), refresh=True)
 

@@ -1,0 +1,180 @@
+"""capture_node as a real process, on the virtual microphone and on files."""
+
+import os
+import signal
+import time
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import soundfile
+
+pytest.importorskip("rclpy", reason="needs ROS: run the tests through tools/ros-env")
+
+from files.bags import Bag
+from plane_wave import RATE, talker
+from ros_harness import stamp_ns
+from srpnmf_ros.msg import AudioFrame
+from virtual_microphone import VirtualMicrophone, needs_pulseaudio
+
+from srpnmf_ros import load_array
+from srpnmf_ros.io.audio import open_audio
+from srpnmf_ros.nodes.base import ERROR, OK, WARN
+
+PRESET = {"array.name": "respeaker_usb_v2", "device": "vmic"}
+SPEECH = talker(load_array("respeaker_usb_v2"), 30, seconds=5)
+
+
+def samples_of(frames):
+    return np.concatenate([np.reshape(each.data, (-1, each.channels)) for each in frames])
+
+
+def gaps(frames):
+    steps = (
+        b.first_sample - a.first_sample - len(a.data) // a.channels for a, b in pairwise(frames)
+    )
+    return [step for step in steps if step]
+
+
+def said(ros, level, words):
+    status = ros.status(lambda status: status.level == level and words in status.message)
+    return {each.key: each.value for each in status.values}
+
+
+def more(ros, frames, count=3):
+    wanted = len(frames) + count
+    ros.wait(lambda: len(frames) >= wanted, "audio")
+
+
+@needs_pulseaudio
+def test_a_presets_stream_is_published_whole_with_stamps_from_the_sample_count(ros, device):
+    frames = ros.collect(AudioFrame, "audio")
+    node = ros.start("capture_node", PRESET | {"frame_id": "ears"})
+    more(ros, frames)
+    device.play(np.tile(np.arange(1, 7) / 8, (RATE * 20, 1)))
+    ros.wait(lambda: all(frames[-1].data), "the signal")
+    assert (samples_of(frames[-1:]) == np.arange(1, 7) / 8).all()
+    more(ros, frames, 15)
+    ros.wait(lambda: 0.09 < time.time() - stamp_ns(frames[-1]) / 1e9 < 0.2, "a current stamp")
+    assert {(f.header.frame_id, f.sample_rate, len(f.data)) for f in frames} == {
+        ("ears", RATE, 9600)
+    }
+    assert np.median(np.diff([stamp_ns(each) for each in frames])) == pytest.approx(1e8, abs=1e5)
+    assert node.interrupt() == 0
+    assert "Traceback" not in node.output
+
+
+@needs_pulseaudio
+@pytest.mark.parametrize(
+    ("parameters", "form"),
+    [
+        ({}, (4, 16000, 1600)),
+        ({"channels": 2, "sample_rate": 48000, "period": 0.05}, (2, 48000, 2400)),
+    ],
+)
+def test_any_array_file_opens_by_itself_unless_parameters_say_how(ros, tmp_path, parameters, form):
+    path = tmp_path / "mine.yaml"
+    path.write_text("positions: [[0.03, 0, 0], [0, 0.03, 0], [-0.03, 0, 0], [0, -0.03, 0]]")
+    frames = ros.collect(AudioFrame, "audio")
+    with VirtualMicrophone(channels=4) as device:
+        parameters = {"array.name": str(path), "device": device.name, **parameters}
+        ros.start("capture_node", parameters, env=device.env)
+        more(ros, frames)
+    assert (frames[0].channels, frames[0].sample_rate, len(samples_of(frames[:1]))) == form
+
+
+@needs_pulseaudio
+def test_the_node_outlives_each_fault_reports_it_and_marks_the_gap(ros, device):
+    frames = ros.collect(AudioFrame, "audio")
+    device.unplug()
+    node = ros.start("capture_node", PRESET)
+    said(ros, ERROR, "not found")
+    device.plug()
+    more(ros, frames)
+
+    device.unplug()
+    said(ros, ERROR, "not found")
+    device.plug()
+    ros.wait(lambda: gaps(frames), "the first gap")
+
+    before = len(gaps(frames))
+    node.send_signal(signal.SIGSTOP)
+    time.sleep(4)  # an overrun of the backlog
+    node.send_signal(signal.SIGCONT)
+    ros.wait(lambda: len(gaps(frames)) > before, "the second gap")
+    ros.wait(lambda: int(said(ros, WARN, "Lost")["lost_samples"]) == sum(gaps(frames)))
+    assert min(gaps(frames)) > 0
+
+    device.hang()
+    said(ros, ERROR, "hangs")
+    assert node.interrupt() == 0
+    assert node.output.count("[ERROR]") <= 5
+    with pytest.raises(ProcessLookupError):  # nothing is left that holds the device
+        os.killpg(node.pid, 0)
+
+
+@needs_pulseaudio
+def test_bad_channels_are_named_in_the_diagnostics(ros, device):
+    samples = np.tile(SPEECH, (10, 1))
+    samples[:, 1], samples[:, 3] = 0, samples[:, 2]
+    samples[:, 4] *= 15
+    device.play(samples)
+    ros.start("capture_node", PRESET)
+    expected = {"dead": "[1]", "duplicated": "[2, 3]", "clipping": "[4]"}
+    ros.wait(lambda: said(ros, WARN, "Channel 1 is dead") == expected)
+
+
+@pytest.fixture
+def wav(tmp_path):
+    soundfile.write(tmp_path / "speech.wav", SPEECH, RATE, "FLOAT")
+    return str(tmp_path / "speech.wav")
+
+
+def test_a_file_waits_for_a_subscriber_and_loses_nothing(ros, wav):
+    node = ros.start("capture_node", {"file": wav, "speed": 10})
+    said(ros, WARN, "Waiting for a subscriber")
+    frames = ros.collect(AudioFrame, "audio")
+    more(ros, frames, 50)
+    said(ros, OK, "to its end")
+    assert np.array_equal(samples_of(frames), SPEECH)
+    assert [stamp_ns(each) - stamp_ns(frames[0]) for each in frames] == [
+        n * 10**8 for n in range(50)
+    ]
+    assert node.interrupt() == 0
+
+
+def test_a_looped_file_is_one_stream_that_never_runs_ahead_of_the_clock(ros, tmp_path):
+    soundfile.write(tmp_path / "short.wav", SPEECH[:4000], RATE, "FLOAT")
+    frames = ros.collect(AudioFrame, "audio")
+    ros.start("capture_node", {"file": str(tmp_path / "short.wav"), "loop": True})
+    more(ros, frames, 12)
+    assert stamp_ns(frames[-1]) < time.time_ns()
+    assert not gaps(frames)
+    assert np.array_equal(samples_of(frames[:12]), np.tile(SPEECH[:4000], (4, 1)))
+
+
+def test_a_bag_keeps_its_stamps_and_its_gaps(ros, tmp_path):
+    with Bag(tmp_path / "bag") as bag:
+        bag.audio(SPEECH, lost={7, 8})
+    blocks = list(open_audio(tmp_path / "bag").blocks())
+    frames = ros.collect(AudioFrame, "audio")
+    ros.start("capture_node", {"file": str(tmp_path / "bag"), "speed": 10})
+    more(ros, frames, len(blocks))
+    assert [(f.first_sample, stamp_ns(f)) for f in frames] == [
+        (block.first_sample, block.stamp_ns) for block in blocks
+    ]
+    assert len(gaps(frames)) == 1
+
+
+@pytest.mark.parametrize(
+    ("parameters", "cause"),
+    [
+        ({"file": "nothing.wav"}, "does not exist"),
+        ({"file": "nothing.wav", "device": "vmic"}, "Keep one"),
+        ({"array.name": "matrix_voice"}, "by its name"),
+    ],
+)
+def test_parameters_that_cannot_work_end_the_node_with_the_cause(ros, parameters, cause):
+    node = ros.start("capture_node", parameters)
+    assert node.wait(60) == 2
+    assert cause in node.output

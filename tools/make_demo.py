@@ -12,7 +12,8 @@ scene = Scene(
     (
         Speaker(ljspeech, 30, 20, distance=1.5, start=1.0, end=8.3),
         Speaker(cori, -100, 25, distance=1.4, start=4.5, end=13.0),
-        Speaker(john, 70, 22, distance=1.8, start=11.5, end=20.0, azimuth_rate_deg=15),
+        Speaker(john, 70, 22, distance=1.8, start=11.5, end=17.5, azimuth_rate_deg=15),
+        Speaker(john, 160, 22, distance=1.8, start=17.5, end=20.0, offset=6.0),  # and stands
         Speaker(norman, -35, 15, distance=1.7, start=16.0, end=21.0),
     ),
     duration=24.0,

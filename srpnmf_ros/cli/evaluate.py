@@ -15,6 +15,7 @@ import click
 
 from srpnmf_ros.cli.display import check_figure, progress, require_extra, save_figure
 from srpnmf_ros.cli.options import changed_settings, force_option, set_option
+from srpnmf_ros.cli.ranges import FiniteRange
 from srpnmf_ros.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from srpnmf_ros.evaluation.runner import Run
 
 PATH = click.Path(path_type=Path)
-SHARE = click.FloatRange(0, 1)
+SHARE = FiniteRange(0, 1)
 DETAILS = {"sets": 0, "recordings": 1, "full": None}  # how many kinds of table list each recording
 DEFAULTS = "defaults"  # in place of a parameter file
 PIPED_WIDTH = 1000  # so that no name is folded
@@ -35,7 +36,7 @@ PIPED_WIDTH = 1000  # so that no name is folded
     multiple=True,
     type=PATH,
     metavar="FILE",
-    help=f"A ROS parameter file, for its settings (not its array), or `{DEFAULTS}`. Repeat to compare.",
+    help=f"A ROS parameter file (its array is not used), or `{DEFAULTS}`. Repeat to compare.",
 )
 @set_option
 @click.option(
@@ -190,7 +191,7 @@ def _runs(
             runs.append(Run(label, settings))
             continue
         told = count is None and bool(sources or not METHODS[name].counts)
-        label += " (told count)" * (told or count is not None)
+        label += f" ({'windows' if windows else 'whole'}{', told' * (told or count is not None)})"
         runs.append(Run(label, settings, name, told, count, windows, subsample))
     return runs
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,20 +12,14 @@ import click
 
 from srpnmf_ros.cli.display import progress, require_extra
 from srpnmf_ros.cli.options import array_option, choose_array, force_option
+from srpnmf_ros.cli.ranges import FiniteRange
 from srpnmf_ros.errors import InputError
 
 SPEECH_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3")
 
 
-class _Finite(click.FloatRange):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if math.isnan(number := super().convert(value, param, ctx)):
-            self.fail("nan is not a number.", param, ctx)
-        return number
-
-
 def _number(*names: str, limits: tuple[float, float], **options: Any) -> Callable[[Any], Any]:
-    kind: type = click.IntRange if isinstance(limits[0], int) else _Finite
+    kind: type = click.IntRange if isinstance(limits[0], int) else FiniteRange
     return click.option(*names, type=kind(*limits), show_default=True, **options)
 
 

@@ -115,7 +115,7 @@ class Report:
                 table.add_row(Text(indent + name))
             for label, score in scores.items():
                 metrics = score.metrics()
-                cells = (_cell(metrics[key], decimals) for _, key, decimals in TABLES[title])
+                cells = (cell(metrics[key], decimals) for _, key, decimals in TABLES[title])
                 table.add_row(Text(indent + (f"  {label}" if several else name)), *cells)
         return table
 
@@ -152,7 +152,8 @@ def _confusion_table(score: Score, suffix: str) -> Table:
     return table
 
 
-def _cell(value: float, decimals: int) -> str:
+def cell(value: float, decimals: int) -> str:
+    """A figure as people read it."""
     if math.isnan(value):
         return "-"
     return "never" if math.isinf(value) else f"{value:.{decimals}f}"

@@ -6,10 +6,12 @@ import logging
 import math
 import os
 import signal
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from multiprocessing import Pool
+from multiprocessing import active_children
 
 import numpy as np
 
@@ -77,8 +79,17 @@ def run_all(
     tasks: Sequence[tuple[Recording, Run]], jobs: int | None = None
 ) -> Iterator[Iterator[Outcome]]:
     """The outcomes in order, as they are ready. Leaving the context ends the workers."""
-    with Pool(min(jobs or os.cpu_count() or 1, len(tasks)), _leave_signals_to_parent) as pool:
-        yield pool.imap(_run_task, tasks)
+    others = set(active_children())
+    workers = min(jobs or os.cpu_count() or 1, len(tasks))
+    with ProcessPoolExecutor(workers, initializer=_leave_signals_to_parent) as pool:
+        try:
+            # Not `pool.map`, whose cancelled futures upset a pool that then loses its workers.
+            futures = deque(pool.submit(_run_task, *task) for task in tasks)
+            yield (futures.popleft().result() for _ in tasks)
+        except BaseException:
+            for worker in set(active_children()) - others:
+                worker.terminate()  # or else the pool would finish every task first
+            raise
 
 
 def run_one(recording: Recording, run: Run) -> Outcome:
@@ -98,11 +109,11 @@ def _leave_signals_to_parent() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
-def _run_task(task: tuple[Recording, Run]) -> Outcome:
+def _run_task(recording: Recording, run: Run) -> Outcome:
     try:
-        return run_one(*task)
+        return run_one(recording, run)
     except InputError as error:
-        file = str(task[0].file)
+        file = str(recording.file)
         raise InputError(str(error) if file in str(error) else f"{file}: {error}") from None
 
 

@@ -7,15 +7,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 
-from srpnmf_ros.engine.geometry import wrap
+from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.evaluation import scoring
-from srpnmf_ros.evaluation.report import Report, confusion_matrix
+from srpnmf_ros.evaluation.report import Report, cell, confusion_matrix
 from srpnmf_ros.evaluation.runner import Outcome
 from srpnmf_ros.evaluation.scoring import FIRST_TICK, TICK, TOLERANCE, Score
 from srpnmf_ros.evaluation.truth import Talker
 
-TRUTH = "0.8"
+DUE, OPTIONAL = "0.76", "0.92"  # greys
+ID_COLOURS = [f"C{n}" for n in range(10) if n != 7]  # C7 is grey too
+KEY = f"grey: due ±{TOLERANCE:g}°   pale: optional   colour: id   small: not active"
 
 
 def draw_overview(report: Report) -> Figure:
@@ -34,7 +37,7 @@ def draw_overview(report: Report) -> Figure:
         for axes, metric in ((f, "f"), (count, "count_accuracy")):
             values = [getattr(scores[label], metric) for scores in sets.values()]
             bars = axes.barh(places, np.nan_to_num(values), thickness, color=colour)
-            axes.bar_label(bars, ["-" if np.isnan(v) else f"{v:.3f}" for v in values], padding=3)
+            axes.bar_label(bars, [cell(value, 3) for value in values], padding=3)
         found = np.sort(score.azimuth_errors)
         share = np.arange(1, len(found) + 1) / max(1, score.hits + score.missed)
         errors.plot(found, share, color=colour)
@@ -50,7 +53,7 @@ def draw_overview(report: Report) -> Figure:
         axes.set_yticks(range(len(sets)), [_plain(name) for name in sets])
     errors.set(title="Talkers found within an azimuth error", xlim=(0, TOLERANCE), ylim=(0, 1.02))
     errors.set(xlabel="error (°)", ylabel="share of talkers due")
-    calibration.plot([0, 1], [0, 1], color=TRUTH, linestyle="--", zorder=0)
+    calibration.plot([0, 1], [0, 1], color=DUE, linestyle="--", zorder=0)
     calibration.set(title="Is the count as sure as it says? (area: ticks)")
     calibration.set(xlabel="stated probability of the count", ylabel="share right")
     if len(overall) > 1:
@@ -66,42 +69,20 @@ def draw_recording(title: str, talkers: tuple[Talker, ...], runs: dict[str, Outc
     ratios = {"height_ratios": (3, 1) * len(runs)}
     rows = figure.subplots(2 * len(runs), sharex=True, gridspec_kw=ratios).reshape(-1, 2)
     for (directions, counts), (label, outcome) in zip(rows, runs.items(), strict=True):
-        times = TICK * np.arange(int(outcome.duration / TICK + scoring.EPSILON) + 1)
+        times = np.arange(0, outcome.duration + scoring.EPSILON, TICK, dtype=np.float64)
+        for shade, holds in ((OPTIONAL, scoring.is_allowed), (DUE, scoring.is_due)):
+            spans = [holds(talker, times) for talker in talkers]
+            counts.fill_between(times, sum(spans), step="post", color=shade, linewidth=0)
+            for talker, span in zip(talkers, spans, strict=True):
+                _draw_band(directions, talker, times[span], shade)
         estimates = scoring.latest(outcome.estimates, times.tolist())
-        due = np.zeros(len(times))
-        for talker in talkers:
-            span = times[(talker.start <= times) & (times <= talker.end)]
-            middle = np.degrees(wrap(np.radians([talker.azimuth_at(time) for time in span])))
-            for part in np.split(
-                np.arange(len(span)), 1 + np.flatnonzero(abs(np.diff(middle)) > 180)
-            ):
-                for turn in (-360, 0, 360):  # a band at the edge shows at the other edge too
-                    centre = middle[part] + turn
-                    directions.fill_between(
-                        span[part], centre - TOLERANCE, centre + TOLERANCE, color=TRUTH, linewidth=0
-                    )
-            due += (talker.start <= times) & (times <= talker.end)
-        points = [
-            (time, np.degrees(source.azimuth), source.id, source.active)
-            for time, estimate in zip(times, estimates, strict=True)
-            for source in estimate.sources
-        ]
-        time, azimuth, ids, active = np.reshape(points, (-1, 4)).T
-        colours = [f"C{int(each - 1) % 10}" for each in ids]
-        directions.scatter(time, azimuth, 3 + 17 * active, colours or None, linewidths=0)
-        score = outcome.score
-        directions.set_title(
-            _plain(
-                f"{label}: F {score.f:.3f}, count {score.count_accuracy:.3f}".replace(" nan", " -")
-            ),
-            loc="left",
-        )
-        directions.set_title(
-            f"grey: truth ±{TOLERANCE:g}°   colour: id   small: not active", loc="right", fontsize=9
-        )
-        directions.set(ylabel="azimuth (°)", ylim=(-185, 185), yticks=range(-180, 181, 90))
-        counts.fill_between(times, due, step="post", color=TRUTH, linewidth=0)
+        _draw_sources(directions, times, estimates)
         counts.step(times, [each.count for each in estimates], where="post", color="black")
+
+        f, count = cell(outcome.score.f, 3), cell(outcome.score.count_accuracy, 3)
+        directions.set_title(_plain(f"{label}: F {f}, count {count}"), loc="left")
+        directions.set_title(KEY, loc="right", fontsize=9)
+        directions.set(ylabel="azimuth (°)", ylim=(-185, 185), yticks=range(-180, 181, 90))
         counts.set(ylabel="count", xlim=(0, outcome.duration))
         counts.set_ylim(-0.1, max(1.1, counts.get_ylim()[1]))
         counts.yaxis.set_major_locator(MaxNLocator(4, integer=True))
@@ -109,6 +90,27 @@ def draw_recording(title: str, talkers: tuple[Talker, ...], runs: dict[str, Outc
             axes.axvline(FIRST_TICK, color="0.5", linestyle=":", linewidth=1)
     rows[-1, 1].set_xlabel("time (s); scoring starts at the dotted line")
     return figure
+
+
+def _draw_band(axes: Axes, talker: Talker, times: NDArray[np.float64], shade: str) -> None:
+    """Where a source would match the talker, drawn once for each turn of the circle it touches."""
+    azimuths = np.array([talker.azimuth_at(time) for time in times])
+    for turn in np.unique(np.round(np.add.outer(azimuths, [-TOLERANCE, TOLERANCE]) / 360)):
+        middle = azimuths - 360 * turn
+        near = np.abs(middle) < 360
+        low, high = middle[near] - TOLERANCE, middle[near] + TOLERANCE
+        axes.fill_between(times[near], low, high, color=shade, linewidth=0)
+
+
+def _draw_sources(axes: Axes, times: NDArray[np.float64], estimates: list[Estimate]) -> None:
+    points = [
+        (time, np.degrees(source.azimuth), source.id, source.active)
+        for time, estimate in zip(times, estimates, strict=True)
+        for source in estimate.sources
+    ]
+    time, azimuth, ids, active = np.reshape(points, (-1, 4)).T
+    colours = [ID_COLOURS[int(each - 1) % len(ID_COLOURS)] for each in ids]
+    axes.scatter(time, azimuth, 3 + 17 * active, colours or None, linewidths=0)
 
 
 def _draw_confusion(axes: Axes, score: Score, label: str) -> None:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -107,8 +108,9 @@ def score(estimates: Sequence[Estimate], talkers: Sequence[Talker], duration: fl
     result = Score()
     numbers = range(round(FIRST_TICK / TICK), int(duration / TICK + EPSILON) + 1)
     ticks = [number * TICK for number in numbers]
-    for time, estimate in zip(ticks, latest(estimates, ticks), strict=True):
-        _score_tick(result, estimate, talkers, time)
+    present = _allowed_at(ticks, talkers)
+    for time, estimate, allowed in zip(ticks, latest(estimates, ticks), present, strict=True):
+        _score_tick(result, estimate, [talkers[n] for n in allowed], time)
     return result
 
 
@@ -119,9 +121,10 @@ def score_tracks(
     estimates = [estimate for estimate in estimates if estimate.time <= duration + EPSILON]
     times = [estimate.time for estimate in estimates]
     found: list[list[tuple[int, int]]] = [[] for _ in talkers]  # (estimate's index, source's id)
-    for index, estimate in enumerate(estimates):
+    for index, allowed in enumerate(_allowed_at(times, talkers)):
+        estimate = estimates[index]
         now = estimate.time - EPSILON
-        speaking = [n for n, talker in enumerate(talkers) if talker.start < now <= talker.end]
+        speaking = [n for n in allowed if talkers[n].start < now <= talkers[n].end]
         for source, n in _match(estimate.sources, [talkers[n] for n in speaking], estimate.time):
             found[speaking[n]].append((index, source.id))
 
@@ -141,8 +144,8 @@ def score_tracks(
         after = range(bisect_right(times, talker.end + EPSILON), len(estimates))
         for index in after:
             left = [source for source in estimates[index].sources if source.id == source_id]
-            if not any(source.active for source in left):
-                inactive = min(inactive, times[index] - talker.end)
+            active = any(source.active for source in left)
+            inactive = math.inf if active else min(inactive, times[index] - talker.end)
             if not left:
                 release = times[index] - talker.end
             if not left or (index, source_id) in taken:
@@ -173,13 +176,27 @@ def latest(estimates: Sequence[Estimate], times: Iterable[float]) -> list[Estima
     return [standing[bisect_right(made, time + EPSILON)] for time in times]
 
 
-def is_due(talker: Talker, time: float) -> bool:
+def is_due(talker: Talker, time: float | NDArray[np.float64]) -> Any:
     """Whether it is an error not to report the talker."""
-    return talker.start + ONSET - EPSILON <= time <= talker.end + EPSILON
+    return (talker.start + ONSET - EPSILON <= time) & (time <= talker.end + EPSILON)
 
 
-def _score_tick(result: Score, estimate: Estimate, talkers: Sequence[Talker], time: float) -> None:
-    allowed = [t for t in talkers if t.start - EPSILON <= time <= t.end + RELEASE + EPSILON]
+def is_allowed(talker: Talker, time: float | NDArray[np.float64]) -> Any:
+    """Whether the talker may be reported."""
+    return (talker.start - EPSILON <= time) & (time <= talker.end + RELEASE + EPSILON)
+
+
+def _allowed_at(times: Sequence[float], talkers: Sequence[Talker]) -> list[list[int]]:
+    """For each time, the indices of the few talkers that matter then."""
+    allowed: list[list[int]] = [[] for _ in times]
+    axis = np.array(times)
+    for n, talker in enumerate(talkers):
+        for index in np.flatnonzero(is_allowed(talker, axis)):
+            allowed[index].append(n)
+    return allowed
+
+
+def _score_tick(result: Score, estimate: Estimate, allowed: Sequence[Talker], time: float) -> None:
     due = [talker for talker in allowed if is_due(talker, time)]
     optional = [talker for talker in allowed if not is_due(talker, time)]
 

@@ -114,7 +114,8 @@ def test_calibration_error_weighs_each_bin_by_its_ticks():
 
 def test_delays_and_id_switches():
     def sources_at(tenth):
-        return [source(0, id=1 + (tenth >= 20), active=tenth < 34)] if 13 <= tenth < 51 else []
+        active = tenth < 34 and tenth != 31  # a flicker is not yet silence
+        return [source(0, id=1 + (tenth >= 20), active=active)] if 13 <= tenth < 51 else []
 
     talkers = [Talker(0, start=1, end=3), Talker(90, start=1, end=3)]
     result = score_tracks(run(sources_at, 8), talkers, 8)

@@ -1,0 +1,205 @@
+"""`srpnmf simulate` and `srpnmf evaluate`, run as a user runs them."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import yaml
+from click.testing import CliRunner
+
+from srpnmf_ros import evaluation
+from srpnmf_ros.cli import main
+
+pytest.importorskip("pyroomacoustics")
+pytest.importorskip("matplotlib")
+
+DEMO = Path(evaluation.__file__).with_name("demo")
+EASY = ["--array", "respeaker_usb_v2", "--scenes", 1, "--duration", 4, "--t60", 0.2, "--snr", 30]
+
+
+def srpnmf(*arguments, status=0):
+    result = CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def runs(*arguments):
+    return json.loads(srpnmf("evaluate", *arguments, "--json", "-"))["runs"]
+
+
+def edited(scenes, **changes):
+    """A truth file in the working folder for the same recording, with some keys changed."""
+    (entry,) = yaml.safe_load((scenes / "truth.yaml").read_text())["recordings"]
+    entry |= {"file": str(scenes / entry["file"]), "array": "respeaker_usb_v2", "clean": None}
+    Path("edited.yaml").write_text(yaml.safe_dump({"recordings": [entry | changes]}))
+    return "edited.yaml"
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def scenes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("simulated") / "two"
+    srpnmf("simulate", folder, *EASY, "--azimuth", 40, "--azimuth", -100, "--clean")
+    return folder
+
+
+def test_the_demo_is_small_and_its_talkers_are_found():
+    assert (DEMO / "demo.flac").stat().st_size < 2_000_000
+    assert soundfile.info(DEMO / "demo.flac").channels == 6
+    (run,) = runs(DEMO)
+    assert run["all"]["f"] > 0.9 and run["all"]["first_report_s"] < 0.5
+
+
+def test_tables_json_and_plots_agree_on_simulated_scenes(scenes):
+    printed = srpnmf("evaluate", scenes, "--json", "r.json", "--plot", "r.png", "--plot-each", "p")
+    (result,) = json.loads(Path("r.json").read_text())["runs"][0]["sets"]
+    assert result["name"] == "two" and result["f"] > 0.9 and result["clip_f"] == 1
+    assert result["hits"] + result["missed"] == 2 * 21 == 2 * sum(result["confusion"][2])
+    assert printed.splitlines()[-1].split()[:2] == ["two", f"{result['f']:.3f}"]
+    assert "scene001.wav" in printed and "\x1b" not in printed
+    for picture in ("r.png", "p/1_two_scene001.png"):
+        assert Path(picture).read_bytes().startswith(b"\x89PNG")
+
+
+def test_parameter_files_side_by_side_with_names_that_stay_text(scenes):
+    name = "[red]$^$.yaml"
+    Path(name).write_text("/**: {ros__parameters: {ignore_sectors: [0.0, 90.0]}}")
+    both = scenes, "--params", "defaults", "--params", name
+    plain, masked = runs(*both)
+    assert plain["all"]["recall"] > 0.9 and 0.4 < masked["all"]["recall"] <= 0.5
+    assert name in srpnmf("evaluate", *both, "--plot", "r.svg", "--plot-each", ".")
+
+
+def test_published_methods_side_by_side(scenes):
+    voting, supervised = runs(
+        scenes, "--method", "SRP-NMF", "--method", "snmf-srp", "--sources", "truth"
+    )
+    assert voting["all"]["clip_f"] == supervised["all"]["clip_f"] == 1
+    (one,) = runs(scenes, "--method", "nb-srp", "--sources", 1, "--windows")
+    assert (one["all"]["precision"], one["all"]["recall"]) == (1, 0.5)
+
+
+def test_fail_under_judges_each_set(scenes):
+    srpnmf("evaluate", scenes, "--fail-under", 0.9, "--fail-count-under", 0.8)
+    wrong = edited(scenes, talkers=[{"azimuth_deg": 40}])
+    assert "edited, streaming: f is" in srpnmf(
+        "evaluate", scenes, wrong, "--fail-under", 0.75, status=1
+    )
+    srpnmf("evaluate", wrong, "--fail-count-under", 0.5, status=1)
+    short = edited(scenes, duration=1)
+    assert "too short" in srpnmf("evaluate", short, "--fail-under", 0.1, status=1)
+
+
+def test_rightly_hearing_nobody_passes():
+    srpnmf("simulate", "empty", *EASY, "--talkers", 0)
+    (run,) = runs("empty", "--fail-under", 1, "--plot", "r.png", "--plot-each", "p")
+    assert (run["all"]["f"], run["all"]["count_accuracy"], run["all"]["ghosts"]) == (None, 1, 0)
+
+
+def test_a_turning_array_scores_alike_from_a_file_and_from_a_bag_with_odometry():
+    pytest.importorskip("rosbags")
+    from files.bags import Bag
+
+    srpnmf("simulate", "turn", *EASY, "--talkers", 1, "--yaw-rate", 60)
+    with Bag(Path("bag")) as bag:
+        bag.turn("odom", np.radians(60), 4)
+        bag.audio(soundfile.read("turn/scene001.wav")[0])
+    as_bag = {"file": "bag", "yaw_rate_deg": None, "topic": "/audio"}
+    from_file = runs("turn")[0]["all"]
+    from_bag = runs(edited(Path("turn"), **as_bag))[0]["all"]
+    untold = runs(edited(Path("turn"), **as_bag, heading_topic="none"))[0]["all"]
+    assert from_file["f"] > 0.9
+    assert from_bag["azimuth_error_deg"] == pytest.approx(from_file["azimuth_error_deg"], abs=0.2)
+    assert untold != from_bag
+
+
+@pytest.mark.parametrize(
+    ("changes", "options", "cause"),
+    [
+        ({"file": "gone.wav"}, [], "gone.wav does not exist"),
+        ({"array": "respeaker_usb"}, [], "Did you mean"),
+        ({"array": "matrix_voice"}, [], "scene001.wav: The audio has 6 channel"),
+        ({}, ["--method", "srp"], "Did you mean"),
+        ({}, ["--method", "snmf-srp"], "simulate --clean"),
+        ({}, ["--sources", "2"], "--method"),
+        ({}, ["--set", "window=0"], "window takes"),
+        ({}, ["--fail-under", "nan"], "not a number"),
+        ({}, ["--plot", "r.doc"], ".png"),
+        ({}, ["--plot", "edited.yaml/r.png"], "no folder"),
+    ],
+)
+def test_evaluate_refuses_and_leaves_nothing(scenes, changes, options, cause):
+    truth = edited(scenes, **changes)
+    outputs = "--json", "r.json", "--plot-each", "p"
+    assert cause in srpnmf("evaluate", truth, *outputs, *options, status=2)
+    assert list(Path().iterdir()) == [Path(truth)]
+
+
+def test_doubtful_truth_is_warned_of(scenes, caplog):
+    Path("line.yaml").write_text("{positions: [[0, -0.03, 0], [0, 0.03, 0]], channels: [2, 4]}")
+    srpnmf("evaluate", edited(scenes, array="line.yaml"))
+    assert "behind the array" in caplog.text
+
+
+def test_nothing_is_overwritten_unasked():
+    srpnmf("simulate", "out", *EASY)
+    first = Path("out/scene001.wav").read_bytes()
+    assert "--force" in srpnmf("simulate", "out", *EASY, "--seed", 1, status=2)
+    assert "--force" in srpnmf("evaluate", "out", "--json", "out/scene001.wav", status=2)
+    assert Path("out/scene001.wav").read_bytes() == first
+    srpnmf("simulate", "out", *EASY, "--seed", 1, "--force")
+    assert Path("out/scene001.wav").read_bytes() != first
+
+
+def test_own_speech_and_a_wide_array_at_another_rate():
+    Path("speech").mkdir()
+    tone = np.sin(2 * np.pi * 1000 * np.arange(22050) / 22050)
+    soundfile.write("speech/Tone.WAV", np.column_stack([0 * tone, tone / 2]), 22050)
+    options = "--speech", "speech", "--rate", 48000, "--scenes", 1, "--duration", 1
+    srpnmf("simulate", "out", "--array", "minidsp_uma16", *options, "--room", 3, 3, 2.4)
+    samples, rate = soundfile.read("out/scene001.wav")
+    assert (samples.shape, rate) == ((48000, 16), 48000)
+    assert np.abs(np.fft.rfft(samples[:, 0])).argmax() == pytest.approx(1000, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--speech", "nowhere"], "no speech"),
+        (["--speech", "silent.wav"], "is silent"),
+        (["--talkers", 1, "--walkers", 2], "more than"),
+        (["--talkers", 3, "--azimuth", 0], "--azimuth places 1"),
+        (["--array", "ps3_eye", "--talkers", 9], "don't fit"),
+        (["--duration", 3600, "--rate", 96000], "shorter"),
+        (["--t60", "nan"], "not a number"),
+    ],
+)
+def test_simulate_refuses_and_leaves_nothing(options, cause):
+    soundfile.write("silent.wav", np.zeros(8000), 8000)
+    assert cause in srpnmf("simulate", "out", *EASY, *options, status=2)
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_ends_and_leaves_nothing(number):
+    entry = {"file": str(DEMO / "demo.flac"), "array": "respeaker_usb_v2", "talkers": []}
+    Path("long.yaml").write_text(yaml.safe_dump({"recordings": [entry] * 500}))
+    command = [sys.executable, "-m", "srpnmf_ros.cli", "evaluate", "long.yaml", "--plot-each", "p"]
+    with subprocess.Popen(command, start_new_session=True, stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not list(Path().glob("p/*/*.png")):
+            time.sleep(0.05)
+        os.killpg(process.pid, number)
+        assert process.communicate(timeout=120)[1] == b""
+    assert process.returncode == 128 + number
+    assert list(Path().iterdir()) == [Path("long.yaml")]

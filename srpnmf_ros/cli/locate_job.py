@@ -17,7 +17,7 @@ from srpnmf_ros.cli.options import changed_settings, choose_array
 from srpnmf_ros.engine.settings import Settings
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation.summary import Summary
-from srpnmf_ros.io.audio import Recording, join_blocks, open_audio, read_audio
+from srpnmf_ros.io.audio import Recording, join_blocks, open_audio, read_voice
 from srpnmf_ros.io.output import new_file
 from srpnmf_ros.io.parameters import read_parameters
 from srpnmf_ros.io.results import json_line
@@ -161,19 +161,13 @@ class Job:
         stamp_ns = blocks[-1].stamp_at(blocks[-1].end_sample)
         samples, _ = join_blocks(blocks)
         del blocks
-        clean = []
-        for path in self.clean:
-            voice, voice_rate = read_audio(path)
-            if voice_rate != rate:
-                raise InputError(f"{path} is at {voice_rate} Hz. Resample it to {rate} Hz.")
-            clean.append(voice.mean(axis=1))
         result = published.locate(
             method,
             samples,
             rate,
             self._microphones,
             sources=self.sources,
-            clean=clean or None,
+            clean=[read_voice(path, rate) for path in self.clean],
             settings=self._changes,
             subsample=self.subsample,
         )

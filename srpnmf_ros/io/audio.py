@@ -65,12 +65,24 @@ def open_audio(
         raise InputError(f"Can't read {path}: {error.strerror}.") from None
 
 
-def read_audio(path: str | Path, topic: str | None = None) -> tuple[NDArray[np.float32], int]:
-    """A whole recording as samples[frame, channel] and their rate. Lost audio becomes silence."""
-    return join_blocks(open_audio(path, topic).blocks())
+def read_audio(
+    path: str | Path, topic: str | None = None, *, seconds: float | None = None
+) -> tuple[NDArray[np.float32], int]:
+    """A recording, or its first `seconds`, as samples[frame, channel] and their rate."""
+    return join_blocks(open_audio(path, topic).blocks(), seconds)
 
 
-def join_blocks(blocks: Iterable[Block]) -> tuple[NDArray[np.float32], int]:
+def read_voice(path: str | Path, rate: int, seconds: float | None = None) -> NDArray[np.float32]:
+    """A recording, or its first `seconds`, as one channel at the given rate."""
+    from scipy.signal import resample_poly  # slow to import
+
+    samples, file_rate = read_audio(path, seconds=seconds)
+    return np.asarray(resample_poly(samples.mean(axis=1), rate, file_rate), np.float32)
+
+
+def join_blocks(
+    blocks: Iterable[Block], seconds: float | None = None
+) -> tuple[NDArray[np.float32], int]:
     """Blocks as one array and its rate. Lost audio becomes silence."""
     continuity, parts, forms, size = Continuity(), [], set(), 0
     for block in blocks:
@@ -83,7 +95,10 @@ def join_blocks(blocks: Iterable[Block]) -> tuple[NDArray[np.float32], int]:
             limit = MAX_WHOLE_SAMPLES / channels / block.sample_rate / 60
             raise InputError(f"This holds all the audio in memory. Cut it to {limit:.0f} minutes.")
         parts += [np.zeros((lost, channels), np.float32), block.samples]
-    return np.concatenate(parts), forms.pop()[0]
+        if seconds is not None and continuity.elapsed >= seconds:
+            break
+    rate = block.sample_rate
+    return np.concatenate(parts)[: None if seconds is None else round(seconds * rate)], rate
 
 
 def _open_bag(path: Path, topic: str | None, heading_topic: str | None) -> Recording:

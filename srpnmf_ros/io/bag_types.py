@@ -65,7 +65,7 @@ def types_of(topic: Topic) -> Typestore:
     types: dict[str, Any] = {}
     if re.search(r"^\s*module \w+\s*\{", topic.definition, re.M):
         for part in filter(str.strip, re.split(r"={80}\nIDL: .*\n", topic.definition)):
-            types |= get_types_from_idl(part)
+            types |= get_types_from_idl(re.sub(r"(?m)^#include.*", "", part))
     else:
         types = get_types_from_msg(topic.definition, topic.type)
     store = get_typestore(Stores.EMPTY)

@@ -45,7 +45,12 @@ class Timeline:
     def flush(self) -> list[Block]:
         """The blocks still held when the stream ends."""
         placed = []
-        while self._held and self._best_ns < self._held[-1][1]:  # not still catching up
+        # There is no waiting now, so a loss must be later than any delay, and not catching up.
+        while (
+            self._held
+            and min(self._lateness) > max(self._history)
+            and self._best_ns < self._held[-1][1]
+        ):
             rest: deque[_Arrival] = deque()
             placed += self._judge(rest) + self._take(rest)
         return placed + self._release()
@@ -97,12 +102,11 @@ class Timeline:
         return whole_blocks if abs(excess - whole_blocks) <= noise else round(excess)
 
     def _judge(self, arrivals: deque[_Arrival]) -> list[Block]:
-        """Place the first held block after its gap. The rest go back: they may hide more gaps."""
+        """Place the first held block, after any gap. The rest go back: they may hide more gaps."""
         lost = self._loss(min(self._lateness), [*self._history, *self._lateness])
-        if lost:
-            arrivals.extendleft(reversed(self._held[1:]))
-            self._held, self._lateness = self._held[:1], [self._lateness[0] - lost]
-            self._next += lost
+        arrivals.extendleft(reversed(self._held[1:]))
+        self._held, self._lateness = self._held[:1], [self._lateness[0] - lost]
+        self._next += lost
         return self._release()
 
     def _release(self) -> list[Block]:

@@ -8,7 +8,7 @@ from files.bags import pcm
 from scipy.io import wavfile
 
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.audio import open_audio, read_audio
+from srpnmf_ros.io.audio import open_audio, read_audio, read_voice
 
 AUDIO = (np.random.default_rng(0).integers(-(2**15), 2**15, (40000, 4)) / 2**15).astype("f4")
 
@@ -55,6 +55,14 @@ def test_a_cut_off_flac_file_gives_what_is_left(tmp_path, caplog):
     samples, _ = read_audio(path)
     assert len(samples) > 15000 and np.array_equal(samples, AUDIO[: len(samples)])
     assert "cut off" in caplog.text
+
+
+def test_the_start_of_a_recording_and_a_voice_at_another_rate(tmp_path):
+    tone = 0.5 * np.sin(np.arange(200000) / 100)
+    soundfile.write(tmp_path / "a.wav", np.c_[tone, tone], 48000, "FLOAT")
+    assert read_audio(tmp_path / "a.wav", seconds=2)[0][:, 0] == pytest.approx(tone[:96000])
+    voice = read_voice(tmp_path / "a.wav", 16000, seconds=0.1)
+    assert voice[50:-50] == pytest.approx(tone[150:4650:3], abs=1e-3)
 
 
 def test_blocks_are_contiguous_and_can_be_read_again(tmp_path):

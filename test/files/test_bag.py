@@ -133,6 +133,23 @@ def test_a_humble_bag_without_definitions_is_read(tmp_path, family):
     assert list(open_audio(tmp_path / "b").blocks())[4].yaw == pytest.approx(0.5)
 
 
+def test_definitions_in_idl_are_read(tmp_path):
+    with Bag(tmp_path / "b", "bare", "sqlite3") as bag:
+        bag.audio(noise())
+    idl = (
+        f"{'=' * 80}\nIDL: audio_common_msgs/msg/AudioData\n"
+        '#include "std_msgs/msg/Header.idl"\n'
+        "module audio_common_msgs { module msg { struct AudioData { sequence<uint8> data; }; }; };"
+    )
+    with closing(sqlite3.connect(tmp_path / "b/b.db3", isolation_level=None)) as database:
+        database.execute(
+            "UPDATE message_definitions SET encoding = 'ros2idl', encoded_message_definition = ? "
+            "WHERE topic_type LIKE '%AudioData'",
+            [idl],
+        )
+    assert np.array_equal(read_audio(tmp_path / "b")[0], noise())
+
+
 def test_a_path_is_not_taken_for_a_uri(tmp_path, caplog):
     with Bag(tmp_path / "b", storage="sqlite3") as bag:
         bag.audio(noise())

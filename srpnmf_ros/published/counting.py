@@ -2,7 +2,6 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -113,47 +112,61 @@ class LetterMixture(Mixture):
 
 
 class BackgroundMixture(Mixture):
+    """The letter's mixture, with what it lacks to count in a room.
+
+    Under the Laplacians lies a background: a level floor, and the votes that diffuse noise draws
+    from this array. Each Laplacian stands on a wider one, of the votes that echoes push aside.
+    The shared parameters are the two backgrounds' heights, and the skirts' width and mass.
+    """
+
     shared = 4
-    live = 200
-    WIDTHS = (math.radians(1), math.radians(10))
+    live = 128
+    WIDTHS = (math.radians(1), math.radians(6))
     SKIRT_WIDTHS = (math.radians(10), math.radians(60))
-    HEIGHTS = (0.5, 150.0)
-    SKIRT = 0.3
-    N = 50.0
-    FLOOR = 0.0
-    LOG = 0.0
+    SKIRT_MASS = 2.0  # at most, in masses of its peak
+    LEAST_MASS = 0.07  # of the votes that diffuse noise doesn't explain; less is a reflection
+    MOST = 1.2  # of all votes, for any one part, so that the prior doesn't end at the truth
+    SEPARATION = math.radians(15)  # Laplacians any closer are one talker's lopsided peak
+    INDEPENDENT_BINS = 75  # neighbouring bins err together, so a histogram is worth this many
+    CLUTTER = 0.1  # share of a histogram's variance that no mixture is expected to explain
+    CHANCE = 0.05  # more variance, over the votes in a bin: a handful of votes proves little
 
-    def __init__(self, arc, azimuths, votes, diffuse):
+    def __init__(self, arc: Arc, azimuths: Doubles, votes: Doubles, diffuse: Doubles) -> None:
         super().__init__(arc, azimuths, votes, unit=votes.mean())
-        self.backgrounds = np.array([np.ones(len(votes)), diffuse / diffuse.mean()], np.float32)
-        self.lo = max(self.heights.max() * self.REL, self.HEIGHTS[0] * self.heights.max() / 10)
+        self._backgrounds = np.array([np.ones(len(votes)), diffuse / diffuse.mean()], np.float32)
+        unexplained = float(np.abs(self.heights - self._backgrounds[1]).mean())
+        self._masses = (self.LEAST_MASS * max(unexplained, 0.05), self.MOST)
+        self._roots = _evened(self.heights)
+        self._least_error = self.CLUTTER * float(self._roots.var()) + self.CHANCE / self.unit
 
-    REL = 0.05
-
-    def curves(self, points):
-        offsets, widths, heights = self.sources(points)
-        top = float(self.heights.max())
-        heights = _log_uniform(heights, self.REL * top, 1.5 * top)
-        shared = points[:, -4:]
-        peaks = heights @ laplacians(offsets, _log_uniform(widths, *self.WIDTHS))
-        skirts = heights @ laplacians(
-            offsets, _log_uniform(shared[:, 2, None, None], *self.SKIRT_WIDTHS)
+    def curves(self, points: Floats) -> Floats:
+        offsets, widths, masses = self.sources(points)
+        skirt_width, skirt_mass = points[:, -2, None, None], points[:, -1, None, None]
+        widths = _log_uniform(widths, *self.WIDTHS)
+        skirt_width = _log_uniform(skirt_width, *self.SKIRT_WIDTHS)
+        areas = _log_uniform(masses, *self._masses) * (self.arc.span / 2)
+        peaks = (areas / widths.swapaxes(1, 2)) @ laplacians(offsets, widths)
+        skirts = (areas * self.SKIRT_MASS * skirt_mass / skirt_width) @ laplacians(
+            offsets, skirt_width
         )
-        return (
-            peaks[:, 0]
-            + self.SKIRT * shared[:, 3:] ** 2 * skirts[:, 0]
-            + 1.2 * shared[:, :2] ** 2 @ self.backgrounds
-        )
+        return (peaks + skirts)[:, 0] + self.MOST * points[:, -4:-2] ** 2 @ self._backgrounds
 
-    def log_likelihood(self, points):
-        misfit = np.sqrt(self.curves(points.astype(np.float32)) + self.LOG) - np.sqrt(
-            self.heights + self.LOG
-        )
-        error = np.einsum("pb,pb->p", misfit, misfit).astype(float) / len(self.votes) + self.FLOOR
-        return -self.N / 2 * np.log(error)
+    def log_likelihood(self, points: Doubles) -> Doubles:
+        """Equation 5 on the heights' roots, less a steep price for talkers that crowd."""
+        misfit = _evened(self.curves(points.astype(np.float32))) - self._roots
+        error = np.einsum("pb,pb->p", misfit, misfit).astype(float) / len(self.votes)
+        centres = np.sort(points[:, : (points.shape[1] - self.shared) // 3]) * self.arc.span
+        gaps = np.diff(centres, append=centres[:, :1] + 2 * np.pi)
+        crowding = np.maximum(self.SEPARATION - gaps, 0).sum(axis=1)
+        return -self.INDEPENDENT_BINS / 2 * np.log(error + self._least_error) - 1e4 * crowding
 
-    def posterior(self, log_evidence):
+    def posterior(self, log_evidence: Doubles) -> Doubles:
         return _normalised(log_evidence)
+
+
+def _evened(heights: Floats) -> Floats:
+    """A scale on which tall and low bins are about equally noisy."""
+    return np.sqrt(heights + 0.25)
 
 
 def _log_uniform(shares: Floats, low: float, high: float) -> Floats:

@@ -75,19 +75,23 @@ def fitted(mixture: Mixture, counts: Iterable[int]) -> Finding:
     log_evidence = np.full(max(fits) + 1, -np.inf)
     log_evidence[list(fits)] = [fit.evidence.log_evidence for fit in fits.values()]
     probabilities = mixture.posterior(log_evidence)
-
-    def distances(count: int, centre: float) -> Doubles:
-        return np.abs(wrap(fits[count].centre_samples - centre)).min(axis=1, initial=np.pi)
-
     best = int(probabilities.argmax())
     peaks = []
-    for centre in fits[best].centres:
-        # The quantile is a Gaussian's deviation, and ignores samples that are on another peak.
-        spread = np.quantile(distances(best, centre), 0.68)
-        belief = sum(probabilities[n] * np.mean(distances(n, centre) < NEAR) for n in fits)
+    for centre in fits[best].centres.tolist():
+        # Quantiles, because some samples have put their Laplacians on other peaks.
+        centre += np.median(_nearest(fits[best], centre))
+        spread = np.quantile(np.abs(_nearest(fits[best], centre)), 0.68)
+        near = {n: np.mean(np.abs(_nearest(fit, centre)) < NEAR) for n, fit in fits.items() if n}
+        belief = sum(probabilities[n] * share for n, share in near.items())
         peaks.append(Peak(centre, float(spread), min(1.0, float(belief))))
     peaks.sort(key=lambda peak: -peak.probability)
     return Finding(peaks, Profile(mixture.azimuths, mixture.votes, "votes", fits), probabilities)
+
+
+def _nearest(fit: Fit, azimuth: float) -> Doubles:
+    """From an azimuth to each posterior sample's nearest centre."""
+    offsets = wrap(fit.centre_samples - azimuth)
+    return offsets[np.arange(len(offsets)), np.abs(offsets).argmin(axis=1)]
 
 
 def sources_at(peaks: Iterable[Peak], ambiguous: bool) -> tuple[Source, ...]:

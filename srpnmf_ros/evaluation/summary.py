@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from srpnmf_ros.engine.estimate import Estimate, Source
 
-SAME_PLACE = math.radians(10)  # a track that starts this near an ended one is the same talker
+SAME_PLACE = math.radians(10)  # a new track this near an ended one is the same talker
 CONVINCING = 2.0  # s; any real remark keeps its source that long, and ghosts are briefer
 PAUSE_WEIGHT = 0.1  # of a direction that is only remembered, beside one that is heard
 
@@ -40,17 +40,13 @@ class Talker:
         self.sums += weight * np.array([1, source.direction[2], *level, source.azimuth_stddev**2])
 
     def absorb(self, later: Talker) -> None:
-        self.end, self.spoke, self.sums = (
-            later.end,
-            self.spoke + later.spoke,
-            self.sums + later.sums,
-        )
+        self.end = later.end
+        self.spoke += later.spoke
+        self.sums += later.sums
         if later.belief > self.belief:
-            self.sample, self.belief, self.probability = (
-                later.sample,
-                later.belief,
-                later.probability,
-            )
+            if self.belief < CONVINCING:  # else the talker keeps its first id
+                self.sample = later.sample
+            self.belief, self.probability = later.belief, later.probability
 
     @property
     def azimuth(self) -> float:

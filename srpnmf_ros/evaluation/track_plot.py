@@ -25,13 +25,14 @@ class TrackPlot:
     """Takes estimates one by one, and draws them at the end."""
 
     def __init__(self, array: MicArray, period: float) -> None:
-        self._array, self._width = array, period  # s a column
+        self._array, self._period = array, period
+        self._width = period  # s a column
         self._votes = np.zeros((COLUMNS, ROWS), np.float32)
         self._estimates: dict[int, Estimate] = {}  # the latest of each column
 
     def add(self, estimate: Estimate, azimuths: NDArray, mass: NDArray) -> None:
         """Take an estimate and its period's votes."""
-        while (column := math.ceil(estimate.time / self._width - 1e-3) - 1) >= COLUMNS:
+        while (column := int((estimate.time - self._period / 2) / self._width)) >= COLUMNS:
             self._width *= 2
             merged = self._votes[::2] + self._votes[1::2]
             self._votes = np.concatenate([merged, np.zeros_like(merged)])
@@ -48,11 +49,16 @@ class TrackPlot:
         self._draw_votes(above, columns)
         self._draw_tracks(above)
 
-        counts = np.full(columns, np.nan)  # lost audio stays blank
+        counts = np.full(columns, np.nan)
         counts[list(self._estimates)] = [each.count for each in self._estimates.values()]
         edges = np.arange(columns + 1) * self._width
         below.stairs(counts, edges, fill=True, color="#9db4c8")
         below.stairs(counts, edges, baseline=None, color="#14365c", linewidth=1.5)
+        if np.isnan(counts).any():
+            below.stairs(
+                np.isnan(counts) * 99, edges, fill=True, color="#f3d9d4", label="lost audio"
+            )
+            below.legend(loc="lower right", bbox_to_anchor=(1, 0.95), frameon=False)
         below.set(xlabel="time (s)", ylabel="talkers", xlim=(0, edges[-1]))
         below.set_ylim(-0.15, max(np.nanmax(counts), 1) + 0.5)
         below.yaxis.set_major_locator(MaxNLocator(4, integer=True))
@@ -69,7 +75,7 @@ class TrackPlot:
         axes.set_ylabel("azimuth, counter-clockwise from +x")
         axes.set_ylim(-185, 185)
         axes.yaxis.set_major_locator(MultipleLocator(45))
-        axes.yaxis.set_major_formatter(lambda y, _: f"{SIDES.get(y, '')} {y:.0f}°")
+        axes.yaxis.set_major_formatter(lambda y, _: f"{SIDES.get(round(y), '')} {y:.0f}°")
         axes.grid(axis="y", alpha=0.3)
         if self._array.ambiguous:
             note = "This array can't tell a direction from its mirror image behind it."
@@ -89,10 +95,11 @@ class TrackPlot:
                 axes.annotate(
                     f"#{number}",
                     (time[0], azimuth[0]),
-                    xytext=(0, 7 if azimuth[0] < 160 else -15),
+                    xytext=(4, 7 if azimuth[0] < 160 else -15),
                     textcoords="offset points",
                     color=colour,
                     weight="bold",
+                    horizontalalignment="right" if time[0] > 0.03 * axes.get_xlim()[1] else "left",
                 )
         keys = [
             Line2D([], [], ls="", marker="o", ms=5, color="C0", label="speaking (coloured by id)"),

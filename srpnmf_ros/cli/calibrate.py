@@ -8,13 +8,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from srpnmf_ros.cli.options import array_option, force_option, topic_option
-from srpnmf_ros.cli.recording import choose_array_file, device_options, read_start
+from srpnmf_ros.cli.recording import choose_array_file, device_options
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from srpnmf_ros.cli.recording import Audio
+    import numpy as np
+    from numpy.typing import NDArray
+
     from srpnmf_ros.io.arrays import ArrayFile
+
+    Audio = tuple[NDArray[np.float32], int]  # samples[frame, channel] and their rate
 
 LONGEST = 60.0  # s of a recording that are used
 SIDES = {"front": "straight in front of the robot", "left": "on the robot's own left"}
@@ -60,6 +64,7 @@ def command(
     from dataclasses import replace
 
     from srpnmf_ros.errors import InputError
+    from srpnmf_ros.io.audio import read_audio
     from srpnmf_ros.io.orientation import find_orientation, talker_azimuth
     from srpnmf_ros.io.output import check_new, new_file
 
@@ -70,7 +75,9 @@ def command(
     check_new(output, force)  # before anyone has spoken in vain
 
     if front and left:
-        takes: Iterator[Audio] = (read_start(path, topic, LONGEST) for path in (front, left))
+        takes: Iterator[Audio] = (
+            read_audio(path, topic, seconds=LONGEST) for path in (front, left)
+        )
     else:
         takes = _record(described, seconds, wanted)
     azimuths = []

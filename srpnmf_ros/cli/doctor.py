@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from srpnmf_ros.cli.options import array_option, topic_option
-from srpnmf_ros.cli.recording import device_options, read_start
+from srpnmf_ros.cli.recording import device_options
 
 if TYPE_CHECKING:
     import numpy as np
@@ -40,13 +40,14 @@ def command(
     from rich.console import Console
 
     from srpnmf_ros.io.arrays import load_array_file
+    from srpnmf_ros.io.audio import read_audio
     from srpnmf_ros.io.device import Microphone, request_for
     from srpnmf_ros.io.device_choice import is_named
 
     console = Console(markup=False, emoji=False, highlight=False)
     described = load_array_file(array) if array else None
     if recording:
-        healthy = _examine(console, *read_start(recording, topic, seconds), described)
+        healthy = _examine(console, *read_audio(recording, topic, seconds=seconds), described)
         raise SystemExit(0 if healthy else 1)
 
     device = wanted.pop("device")

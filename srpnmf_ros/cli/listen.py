@@ -74,7 +74,8 @@ def _follow(
     from srpnmf_ros.io.device_choice import DeviceError
     from srpnmf_ros.io.health import check_channels
 
-    trouble, second = "", []
+    trouble = ""
+    second: list[np.ndarray] = []
     while True:
         try:
             block = microphone.read()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,12 +11,7 @@ import click
 from srpnmf_ros.cli.options import choose_array
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
     from srpnmf_ros.io.arrays import ArrayFile
-
-    Audio = tuple[NDArray[np.float32], int]  # samples[frame, channel] and their rate
 
 _OPTIONS = (
     click.option(
@@ -57,19 +51,3 @@ def choose_array_file(array: str | None, params: Path | None = None) -> ArrayFil
 
     name = array or (params and read_parameters(params).get("array.name"))
     return load_array_file(name) if name else ArrayFile(choose_array(None, params))
-
-
-def read_start(path: Path, topic: str | None, seconds: float) -> Audio:
-    """The first seconds of a recording that stands in for the device."""
-    from srpnmf_ros.io.audio import join_blocks, open_audio
-    from srpnmf_ros.io.stream import Block, Continuity
-
-    progress = Continuity()
-
-    def is_early(block: Block) -> bool:
-        early = progress.elapsed < seconds - 1e-9
-        progress.add(block)
-        return early
-
-    recording = open_audio(path, topic, heading_topic="none", block_seconds=0.5)
-    return join_blocks(takewhile(is_early, recording.blocks()))

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
 from srpnmf_ros.engine.geometry import MAX_CHANNELS, MicArray
+from srpnmf_ros.engine.settings import Setting
 from srpnmf_ros.errors import InputError, unknown
 from srpnmf_ros.io.yamlfile import read_yaml
 
@@ -47,7 +48,7 @@ class ArrayFile:
             "cautions": self.cautions,
         }
         given = {key: value for key, value in content.items() if value}
-        return yaml.safe_dump(given, default_flow_style=None, sort_keys=False)
+        return yaml.safe_dump(given, default_flow_style=None, sort_keys=False, allow_unicode=True)
 
 
 def load_array(name_or_path: str | PathLike[str]) -> MicArray:
@@ -114,8 +115,4 @@ def _check_plain(key: str, value: object, depth: int) -> None:
 
 def _whole_number(values: Mapping[str, Any], key: str, low: int, high: int) -> int | None:
     value = values.get(key)
-    if value is None:
-        return None
-    if value not in range(low, high + 1):
-        raise InputError(f"`{key}` must be a whole number from {low} to {high}; got {value!r}.")
-    return int(value)
+    return None if value is None else cast(int, Setting(key, 0, "", (low, high)).parse(value))

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from srpnmf_ros.engine.geometry import MicArray
 from srpnmf_ros.engine.settings import SETTINGS
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.device import Microphone, request_for
@@ -21,7 +22,9 @@ from srpnmf_ros.io.stream import NS, Block, Continuity
 from srpnmf_ros.msg import AudioFrame
 from srpnmf_ros.nodes.base import AUDIO_DEPTH, ERROR, OK, WARN, BaseNode, Status
 
-SETTLE = 1.0  # s without a new subscriber before a file starts, so that all get its beginning
+# A file starts this long after its last new subscriber. On a busy computer DDS needs 2 s to connect
+# a node that has just started, and those who read its results should get the beginning too.
+SETTLE = 2.5  # s
 CATCH_UP = 0.5  # s; a player that is further behind slips, and doesn't flood its subscribers
 GAP_SHOWN = 5.0  # s for which a gap is a warning
 
@@ -35,7 +38,7 @@ class CaptureNode(BaseNode):
         self._described = array_from(values)
         self._audio = self.publisher(AudioFrame, "audio", AUDIO_DEPTH)
         self._stopping = threading.Event()
-        self._state = WARN, "Starting."
+        self._state = (OK, "About to play.") if values["file"] else (WARN, "Opening the device.")
         self._continuity = Continuity()
         self._gap = -GAP_SHOWN, 0.0  # the latest: when, and how long
         self._recent: deque[Block] = deque(maxlen=round(1 / values["period"]))
@@ -88,22 +91,8 @@ class CaptureNode(BaseNode):
             "overruns": self._microphone.overruns if self._microphone else 0,
         }
         yield Status("device", level, message, values)
-        if recent:
-            yield self._channel_status(recent)
-
-    def _channel_status(self, recent: list[Block]) -> Status:
-        width = recent[-1].samples.shape[1]
-        samples = np.concatenate(
-            [each.samples for each in recent if each.samples.shape[1] == width]
-        )
-        try:
-            channels = self._described.array.channels_in(width) if self._described else range(width)
-        except InputError as error:
-            return Status("channels", ERROR, str(error))
-        findings = check_channels(samples, channels)
-        message = " ".join(each.message for each in findings) or "All microphones work."
-        values = {each.kind: list(each.channels) for each in findings}
-        return Status("channels", WARN if findings else OK, message, values)
+        if recent and self._described:
+            yield _channel_status(recent, self._described.array)
 
     def _publish(self, blocks: Iterator[Block]) -> None:
         try:
@@ -174,6 +163,18 @@ class CaptureNode(BaseNode):
 
     def _now_ns(self) -> int:
         return self.get_clock().now().nanoseconds
+
+
+def _channel_status(recent: list[Block], microphones: MicArray) -> Status:
+    width = recent[-1].samples.shape[1]
+    samples = np.concatenate([each.samples for each in recent if each.samples.shape[1] == width])
+    try:
+        findings = check_channels(samples, microphones.channels_in(width))
+    except InputError as error:
+        return Status("channels", ERROR, str(error))
+    message = " ".join(each.message for each in findings) or "All microphones work."
+    values = {each.kind: list(each.channels) for each in findings}
+    return Status("channels", WARN if findings else OK, message, values)
 
 
 def _as_message(block: Block, frame_id: str) -> AudioFrame:

@@ -5,17 +5,15 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
-from pathlib import Path
 
 import numpy as np
-from scipy.signal import butter, resample_poly, sosfilt
+from scipy.signal import butter, sosfilt
 
 from srpnmf_ros.engine.geometry import unit_vectors
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation.room import Points, Room, Signal
 from srpnmf_ros.evaluation.scene import Machine, Scene, Speaker
-from srpnmf_ros.io.audio import join_blocks, open_audio
+from srpnmf_ros.io.audio import read_voice
 
 TALKER_RMS = 0.03  # of full scale, at a level of 0 dB
 SELF_NOISE = 0.1  # each microphone's own hiss, as a share of the diffuse noise's amplitude
@@ -85,7 +83,7 @@ def _place(source: Speaker | Machine, rate_deg: float, start: float, time: float
 
 def _speech(speaker: Speaker, frames: int, rate: int) -> Signal:
     """Speech that begins on its first sample, so that `start` is true."""
-    voice = _read_voice(speaker.speech, speaker.offset + frames / rate + LEAD_IN, rate)
+    voice = read_voice(speaker.speech, rate, speaker.offset + frames / rate + LEAD_IN)
     loud = np.flatnonzero(np.abs(voice) > SILENCE * _rms(voice))
     if not len(loud):
         raise InputError(f"{speaker.speech} is silent. Give a recording of one person talking.")
@@ -93,15 +91,6 @@ def _speech(speaker: Speaker, frames: int, rate: int) -> Signal:
     speech = np.resize(np.roll(voice[loud[0] : loud[-1] + 1], loud[0] - first), frames)
     edge = np.minimum(np.arange(1, frames + 1), np.arange(frames, 0, -1))
     return speech * np.minimum(edge / (0.005 * rate), 1).astype(np.float32)  # no clicks
-
-
-def _read_voice(path: Path, seconds: float, rate: int) -> Signal:
-    """About the first `seconds` of a recording, as one channel."""
-    blocks = open_audio(path, block_seconds=1.0).blocks()
-    first = next(blocks)
-    more = islice(blocks, math.ceil(seconds * first.sample_rate / len(first.samples)))
-    samples, file_rate = join_blocks(chain([first], more))
-    return resample_poly(samples.mean(axis=1), rate, file_rate).astype(np.float32)
 
 
 def _machine_sound(machine: Machine, times: Points, rate: int, rng: np.random.Generator) -> Signal:

@@ -34,8 +34,8 @@ TABLES = {  # each column's heading, metric and decimals
         ("Id\nswitches", "id_switches", 0),
     ),
     "How far to trust it": (
-        ("Count calib.\nerror", "calibration_error", 3),
-        ("Azimuths\nwithin 2σ", "within_two_deviations", 3),
+        ("Calib.\nerror", "calibration_error", 3),
+        ("Azim.\nin 2σ", "within_two_deviations", 3),
         ("Ghosts", "ghosts", 3),
         ("Elev. err.°\nfrom 15° up", "high_elevation_error_deg", 1),
     ),

@@ -152,13 +152,8 @@ def _published(sound: audio.Recording, array: MicArray, recording: Recording, ru
             f"{run.method} needs a file of each talker alone. List them under `clean:` in the "
             "truth file, as `srpnmf simulate --clean` does."
         )
-    voices = [audio.read_audio(file) for file in recording.clean if supervised]
-    if any(voice_rate != rate for _, voice_rate in voices):
-        raise InputError(f"Its `clean` files must be at {rate} Hz, as it is. Resample them.")
-    clean = {
-        talker: voice.mean(axis=1)
-        for talker, (voice, _) in zip(recording.talkers, voices, strict=False)
-    }
+    voices = [audio.read_voice(file, rate) for file in recording.clean if supervised]
+    clean = dict(zip(recording.talkers, voices, strict=False))
 
     def locate(start: float, end: float, talkers: Sequence[Talker]) -> Estimate:
         count = len(talkers) if run.told else run.sources

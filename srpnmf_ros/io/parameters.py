@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from srpnmf_ros.engine.settings import SETTINGS
-from srpnmf_ros.errors import InputError
+from srpnmf_ros.errors import InputError, unknown
 from srpnmf_ros.io.node_parameters import ARRAY, check_name, resembles_ours
 from srpnmf_ros.io.yamlfile import read_yaml
 
 NODES = ("localization_node", "capture_node")
 
+Sections = list[tuple[str, dict[str, Any]]]
 
-def read_sections(path: str | Path) -> list[tuple[str, dict[str, Any]]]:
+
+def read_sections(path: str | Path) -> Sections:
     """Each node or wildcard in a file, with its parameters by dotted name."""
     tree = read_yaml(path)
     try:
@@ -33,36 +37,17 @@ def read_parameters(
     With no `namespace`, any will do as long as the file leaves no doubt.
     """
     sections = read_sections(path)
-    shared = {name for name, _ in sections if name.endswith("*")}
-    named = {name for name, _ in sections if name.rpartition("/")[2] in NODES}
-    own = {name for name in named if name.endswith(node)}
-    if not own and node == NODES[0]:  # renamed, and known by its parameters
-        telling = {*SETTINGS, *(each.name for each in ARRAY)}
-        own = {name for name, values in sections if telling & set(values)} - shared - named
-    if not shared | named | own:
-        raise InputError(
-            f"{path} has no parameters for {node}. Put them under `{node}:` or `/**:`, and in "
-            "that under `ros__parameters:`."
-        )
-
-    def given_to(instance: str) -> dict[str, Any]:
-        given = {}
-        for name, values in sections:  # later ones win, as in ROS
-            if name in shared or name == instance or (name in own and "*" in name):
-                for key, value in values.items():
-                    if name in own or resembles_ours(key):
-                        check_name(key)
-                        given[key] = value
-        return given
-
-    instances = sorted(name for name in own if "*" not in name)
-    if (
-        namespace is not None
-        and (exact := f"/{namespace.strip('/')}/{node}".replace("//", "/")) in own
-    ):
-        instances = [exact]
     try:
-        first, *others = map(given_to, instances or [node])
+        own = _own_sections(sections, node, may_be_renamed=namespace is None)
+        if namespace is None:
+            # Wildcards alone, such as /left/**, stand for the node in their namespace.
+            wild = [name for name, _ in sections if name in own or name.endswith("*")]
+            spaces = {name.rpartition("/")[0].replace("/**", "") for name in wild} - {""}
+            named = sorted(name for name in own if "*" not in name)
+            instances = named or [f"{space}/{node}" for space in sorted(spaces) or [""]]
+        else:
+            instances = [f"/{namespace.strip('/')}/{node}".replace("//", "/")]
+        first, *others = (_given_to(instance, sections, own) for instance in instances)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     if any(other != first for other in others):
@@ -70,6 +55,40 @@ def read_parameters(
             f"{path} sets up {' and '.join(instances)} differently. Give a file with one of them."
         )
     return first
+
+
+def _own_sections(sections: Sections, node: str, may_be_renamed: bool) -> set[str]:
+    """The sections that are meant for this node alone."""
+    ours = {name for name, _ in sections if name.rpartition("/")[2] in (*NODES, "*", "**")}
+    own = {name for name in ours if name.endswith(node)}
+    if not own and may_be_renamed:  # it is then known by its parameters
+        telling = {*SETTINGS, *(each.name for each in ARRAY)}
+        own = {name for name, values in sections if telling & set(values)} - ours
+    for name, values in sections:
+        last = name.rpartition("/")[2]
+        is_near = get_close_matches(last, NODES, cutoff=0.85) and not last.endswith(NODES)
+        if name not in own and is_near and any(map(resembles_ours, values)):
+            raise unknown("node", last, NODES)
+    if not ours | own:
+        raise InputError(
+            f"There are no parameters for {node}. Put them under `{node}:` or `/**:`, and in "
+            "that under `ros__parameters:`."
+        )
+    return own
+
+
+def _given_to(instance: str, sections: Sections, own: set[str]) -> dict[str, Any]:
+    """The parameters of the node with this full name. Later sections win, as in ROS."""
+    given = {}
+    for name, values in sections:
+        pattern = re.escape(name).replace(r"/\*\*", "(/[^/]+)*").replace(r"\*", "[^/]+")
+        # A bare node name serves any namespace.
+        if re.fullmatch(pattern, instance) or name == instance[instance.rindex("/") :]:
+            for key, value in values.items():
+                if name in own or resembles_ours(key):
+                    check_name(key)
+                    given[key] = value
+    return given
 
 
 def _sections(tree: Any, node: str = "") -> Iterator[tuple[str, Any]]:

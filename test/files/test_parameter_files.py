@@ -20,6 +20,10 @@ def saved(tmp_path):
         "localization_node: {ros__parameters: {nmf: {beta: 30.0}}}",
         "/**: {ros__parameters: {nmf.beta: 3e1, robot_radius: 0.2}}",
         "\ufeff/robot/localization_node:\r\n  ros__parameters:\r\n    nmf.beta: 30\r\n",
+        "/robot/**: {ros__parameters: {nmf.beta: 30}}\n/**: {ros__parameters: {}}",
+        "/*/localization_node: {ros__parameters: {nmf.beta: 30}}",
+        "/**: {ros__parameters: {nmf.beta: 30}}\nekf_localization_node: {ros__parameters: "
+        "{frame_id: odom}}",
         "robot: {head: {localization_node: {ros__parameters: {nmf.beta: 30}}}}",
         "ears: {ros__parameters: {nmf.beta: 30}}\nplanner: {ros__parameters: {rate: 1}}",
         "/**: {ros__parameters: {nmf.beta: 1}}\n/**/localization_node: {ros__parameters: "
@@ -59,6 +63,8 @@ def test_two_arrays_need_a_namespace(saved):
         ("localization_node: {ros_parameters: {window: 3}}", "ros__parameters"),
         ("/**: {ros__parameters: 3}", "ros__parameters"),
         ("/**: {ros__parameters: {window: 3}, period: 0.2}", "period"),
+        ("/**: {ros__parameters: {}}\ncaptrue_node: {ros__parameters: {file: a}}", "capture_node"),
+        ("/a/**: {ros__parameters: {window: 3}}\n/b/**: {ros__parameters: {window: 4}}", "differ"),
         ("window: 3", "ros__parameters"),
         ("", "ros__parameters"),
         ("a: &a {b: *a}", "itself"),

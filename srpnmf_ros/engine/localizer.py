@@ -17,6 +17,7 @@ from srpnmf_ros.engine.settings import SETTINGS, Settings
 from srpnmf_ros.errors import InputError
 
 MIN_RATE, MAX_RATE = 8_000, 96_000  # Hz
+LONGEST_GAP = 365 * 86_400  # s; a longer one is a corrupt index
 
 
 class Localizer:
@@ -107,9 +108,10 @@ class Localizer:
             if not (0 <= first_sample < 2**64 and first_sample == int(first_sample)):
                 raise InputError(f"first_sample must be a whole number from 0; got {first_sample}.")
             first_sample = int(first_sample)
-            if self._periods and first_sample < self._periods.cursor:
+            gap = first_sample - self._periods.cursor if self._periods else 0
+            if not 0 <= gap <= LONGEST_GAP * self.sample_rate:
                 self.restart()
-            elif self._periods and first_sample > self._periods.cursor:
+            elif gap and self._periods:
                 self._periods.skip_to(first_sample)
         if not self._periods:
             length, span = self.settings["period"], self._pipeline.framing.span

@@ -18,7 +18,7 @@ NODES = ("localization_node", "capture_node")
 Sections = list[tuple[str, dict[str, Any]]]
 
 
-def read_sections(path: str | Path) -> Sections:
+def _read_sections(path: str | Path) -> Sections:
     """Each node or wildcard in a file, with its parameters by dotted name."""
     tree = read_yaml(path)
     try:
@@ -36,7 +36,7 @@ def read_parameters(
 
     With no `namespace`, any will do as long as the file leaves no doubt.
     """
-    sections = read_sections(path)
+    sections = _read_sections(path)
     try:
         own = _own_sections(sections, node, may_be_renamed=namespace is None)
         if namespace is None:

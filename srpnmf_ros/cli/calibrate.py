@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from srpnmf_ros.cli.options import array_option, force_option, topic_option
-from srpnmf_ros.cli.recording import choose_array_file, device_options
+from srpnmf_ros.cli.recording import choose_array_file, device_options, seconds_option
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -37,12 +37,7 @@ SIDES = {"front": "straight in front of the robot", "left": "on the robot's own 
 )
 @device_options
 @topic_option
-@click.option(
-    "--seconds",
-    type=click.FloatRange(1, LONGEST),
-    default=5.0,
-    help="How long to listen on each side. Default: 5.",
-)
+@seconds_option(5.0, (1, LONGEST), "How long to listen on each side. Default: 5.")
 @force_option
 def command(
     array: str | None,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from srpnmf_ros.cli.options import array_option, topic_option
-from srpnmf_ros.cli.recording import device_options
+from srpnmf_ros.cli.recording import device_options, seconds_option
 
 if TYPE_CHECKING:
     import numpy as np
@@ -26,9 +26,7 @@ QUIETEST = -90  # dBFS, where a level's bar begins
 @array_option
 @device_options
 @topic_option
-@click.option(
-    "--seconds", type=click.FloatRange(0.5, 30), default=4.0, help="How long to listen. Default: 4."
-)
+@seconds_option(4.0, (0.5, 30), "How long to listen. Default: 4.")
 def command(
     recording: Path | None, array: str | None, topic: str | None, seconds: float, **wanted: Any
 ) -> None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from srpnmf_ros.cli.options import array_option, changed_settings, params_option, set_option
-from srpnmf_ros.cli.recording import choose_array_file, device_options
+from srpnmf_ros.cli.recording import choose_array_file, device_options, seconds_option
 
 if TYPE_CHECKING:
     from rich.console import Group
@@ -36,12 +36,7 @@ COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
     type=click.Choice(["compass", "jsonl"], case_sensitive=False),
     help="Default: a compass in a terminal, JSON Lines into a pipe or a file.",
 )
-@click.option(
-    "--seconds",
-    type=click.FloatRange(0, min_open=True),
-    default=math.inf,
-    help="Stop after this much audio. Default: at Ctrl-C.",
-)
+@seconds_option(math.inf, (0, math.inf), "Stop after this much audio. Default: at Ctrl-C.")
 def command(
     array: str | None,
     params: Path | None,

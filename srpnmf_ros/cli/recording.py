@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from srpnmf_ros.cli.options import choose_array
+from srpnmf_ros.engine.settings import Setting
 
 if TYPE_CHECKING:
     from srpnmf_ros.io.arrays import ArrayFile
@@ -42,6 +43,18 @@ def device_options(command: Callable) -> Callable:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def seconds_option(default: float, limits: tuple[float, float], text: str) -> Callable:
+    """Add --seconds. click's own range of floats lets NaN through."""
+    setting = Setting("--seconds", default, text, limits, "s")
+    return click.option(
+        "--seconds",
+        default=str(default),
+        callback=lambda _context, _option, value: setting.parse(value),
+        metavar="SECONDS",
+        help=text,
+    )
 
 
 def choose_array_file(array: str | None, params: Path | None = None) -> ArrayFile:

@@ -18,7 +18,7 @@ from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.arrays import PRESETS, SAMPLE_RATES, ArrayFile, load_array_file
 from srpnmf_ros.io.device_choice import Device, DeviceError, Request, is_named
 from srpnmf_ros.io.device_clock import ClockOffset, SampleClock
-from srpnmf_ros.io.device_process import Chunk, Format
+from srpnmf_ros.io.device_process import RETRY, Chunk, Format
 from srpnmf_ros.io.stream import Block
 
 USUAL_RATES = (16000, 48000, 0)  # Hz; the lowest that holds speech, the commonest, its own
@@ -94,6 +94,7 @@ class Microphone:
         self._streaming = False
         self._previous: Chunk | None = None
         self._waits = 0
+        self._refusal = ""  # why the device could not be opened last time
 
     def __enter__(self) -> Microphone:
         return self
@@ -119,13 +120,16 @@ class Microphone:
             self._opened(answer)
             return self.read()
         if isinstance(answer, DeviceError):
+            self._refusal = str(answer)
             raise answer
         name = repr(self.request.same_as or self.request.name)
         if isinstance(answer, EOFError):
+            cause = f"Device {name} was disconnected. Check its cable and its power."
             if not self._streaming:
-                time.sleep(SLOW_START)  # it could not even start, and won't at once either
+                cause = self._refusal or cause
+                time.sleep(RETRY)
             self.close()
-            raise DeviceError(f"Device {name} was disconnected. Check its cable and its power.")
+            raise DeviceError(cause)
         hung = f"Device {name} hangs: it sends no audio. If this lasts, unplug it and plug it in."
         if self._waits < PATIENCE:
             raise Stalled(hung)
@@ -152,7 +156,7 @@ class Microphone:
     def _opened(self, opened: Format) -> None:
         if opened.sample_rate != self._clock.sample_rate:
             self._clock = SampleClock(opened.sample_rate)
-        self.format, self._streaming = opened, True
+        self.format, self._streaming, self._refusal = opened, True, ""
         self.request = replace(self.request, same_as=opened.device)
 
     def _block(self, chunk: Chunk) -> Block:

@@ -101,6 +101,13 @@ def test_a_crash_of_portaudio_is_only_a_gap(microphone):
     assert microphone.lost_samples > 0
 
 
+def test_a_missing_library_stays_the_reported_cause(microphone, tmp_path, monkeypatch):
+    (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
+    monkeypatch.syspath_prepend(tmp_path)
+    for _ in range(3):
+        fails(microphone, "apt install libportaudio2")
+
+
 def test_stamps_follow_a_step_of_the_clock(device):
     step = 0
 

@@ -1,12 +1,12 @@
 # `make demo` and `make test` do all their own set-up. docs/development.md has the details.
 
 BUILD_PACKAGES := cmake g++ libportaudio2 libsndfile1 python3-dev python3-venv
-TEST_PACKAGES := iproute2 libasound2-plugins nftables pulseaudio pulseaudio-utils
+TEST_PACKAGES := git iproute2 libasound2-plugins nftables pulseaudio pulseaudio-utils
 
 # What the build installs: a new file among these needs a new link to it.
 INSTALLED := $(wildcard msg/*) config launch resource scripts
 
-.PHONY: env demo test lint test-current test-oldest parameters
+.PHONY: env demo test lint test-current test-oldest parameters calibration
 
 env: .venv/ready
 
@@ -28,7 +28,7 @@ lint: env
 
 test-current: env
 	@tools/system-packages $(TEST_PACKAGES)
-	tools/ros-env python -m pytest
+	TEST_PIP_INSTALL=1 tools/ros-env python -m pytest
 
 test-oldest: env
 	@tools/system-packages $(TEST_PACKAGES)
@@ -36,3 +36,6 @@ test-oldest: env
 
 parameters: env
 	.venv/bin/python tools/parameter_tables.py
+
+calibration: env
+	.venv/bin/python tools/calibration ../shared/data/speech

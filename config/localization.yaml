@@ -39,6 +39,3 @@
     # On a robot that turns: where its heading comes from, and its up axis in the array's frame.
     # odometry_topic: /odom
     # up_axis: [0.0, 0.0, 1.0]
-
-    # Over a poor wireless link, take what arrives instead of waiting for resends.
-    # qos_overrides./audio.subscription.reliability: best_effort

@@ -1,6 +1,7 @@
 """Capture and localization: ros2 launch srpnmf_ros localization.launch.py array:=PRESET"""
 
 import math
+import posixpath
 import re
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def actions(arguments):
     if "period" in values and "capture_node" in parameters:  # one message an estimate
         parameters["capture_node"].setdefault("period", values["period"])
     frame_id = values.get("frame_id", "mic_array")
-    remappings = [("audio", arguments["audio_topic"])]
+    remappings = list(audio_topics(arguments).items())
     return [
         *recorder(arguments, values),
         *transform(arguments, frame_id),
@@ -56,6 +57,12 @@ def actions(arguments):
     ]
 
 
+def audio_topics(arguments):
+    """Drivers that describe their audio on a second topic put it beside the first."""
+    audio = arguments["audio_topic"]
+    return {"audio": audio, "audio_info": posixpath.join(posixpath.dirname(audio), "audio_info")}
+
+
 def recorder(arguments, values):
     if not arguments["record"]:
         return []
@@ -63,7 +70,7 @@ def recorder(arguments, values):
     if folder.exists():
         raise InputError(f"{folder} exists already. Give record:= a new folder.")
     heading = filter(None, map(values.get, ("odometry_topic", "imu_topic")))
-    topics = [arguments["audio_topic"], "audio_info", "doa", "source_count", *heading]
+    topics = [*audio_topics(arguments).values(), "doa", "source_count", *heading]
     # Distributions disagree on how to list topics, but all take a regular expression.
     pattern = "|".join(re.escape(in_namespace(arguments, topic)) for topic in topics)
     command = ["ros2", "bag", "record", "--output", str(folder), "--regex", f"^({pattern})$"]

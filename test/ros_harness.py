@@ -19,7 +19,6 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
-
 from srpnmf_ros.msg import AudioFrame
 
 PATIENCE = 60.0  # s; only a failing test waits this long
@@ -50,6 +49,10 @@ def audio_frames(samples, rate=16000, size=1600, first_sample=0, start_ns=EPOCH_
         ).to_msg()
         frames.append(frame)
     return frames
+
+
+def values_of(status):
+    return {each.key: each.value for each in status.values}
 
 
 class Process(subprocess.Popen):
@@ -124,6 +127,12 @@ class Harness:
         """A list that fills with the topic's messages whenever the harness waits."""
         messages = []
         self.node.create_subscription(kind, topic, messages.append, qos)
+        return messages
+
+    def connect(self, kind, topic):
+        """Like `collect`, once the publisher is there, so that nothing it sends is missed."""
+        messages = self.collect(kind, topic)
+        self.wait(lambda: self.node.count_publishers(self.node.resolve_topic_name(topic)), topic)
         return messages
 
     def publisher(self, kind, topic, qos=1000):

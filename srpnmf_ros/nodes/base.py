@@ -39,6 +39,7 @@ class Status:
     level: bytes
     message: str
     values: Mapping[str, object] = field(default_factory=dict)
+    logged: bool = True
 
 
 class BaseNode(Node):
@@ -79,7 +80,8 @@ class BaseNode(Node):
         message.header.stamp = self.get_clock().now().to_msg()
         node = f"{self.get_namespace()}/{self.get_name()}".lstrip("/")
         for status in self.statuses():
-            self._log(status)
+            if status.logged:
+                self._log(status)
             values = [KeyValue(key=key, value=str(value)) for key, value in status.values.items()]
             message.status.append(
                 DiagnosticStatus(

@@ -11,7 +11,6 @@ from rclpy.node import Node
 
 from srpnmf_ros import evaluation
 from srpnmf_ros.engine.estimate import Estimate
-from srpnmf_ros.evaluation.scoring import score
 from srpnmf_ros.evaluation.truth import read_truth
 from srpnmf_ros.io.heading import stamp_of
 from srpnmf_ros.io.stream import NS
@@ -29,9 +28,8 @@ class DemoNode(Node):
         super().__init__("demo_node")
         self._origin_ns: int | None = None
         self._estimates: list[Estimate] = []
-        self._next_row = ROW_PERIOD
+        self._audio = None
         self.create_subscription(DoaArray, "doa", self._on_doa, 100)
-        self.create_subscription(AudioFrame, "audio", self._on_audio, 1)
         print("Azimuths run counter-clockwise from straight ahead. (Brackets) mark a pause.")
         print(ROW.format("time", "truth", "azimuths", "count", "#id azimuth"), flush=True)
 
@@ -39,14 +37,17 @@ class DemoNode(Node):
         self._origin_ns = stamp_of(audio, 0) - audio.first_sample * NS // audio.sample_rate
 
     def _on_doa(self, message: DoaArray) -> None:
+        if self._audio is None:  # only now, because the recording starts for its first subscriber
+            self._audio = self.create_subscription(AudioFrame, "audio", self._on_audio, 1)
         if self._origin_ns is None:
             return
         time = round((stamp_of(message, 0) - self._origin_ns) / NS, 3)
         self._estimates.append(Estimate(time, 0, (), tuple(message.sources)))
-        if time >= self._next_row:
-            self._next_row += ROW_PERIOD
+        if time % ROW_PERIOD == 0:
             print(_row(self._estimates[-1]), flush=True)
         if RECORDING.duration and time >= RECORDING.duration:
+            from srpnmf_ros.evaluation.scoring import score  # slow, and the start must be quick
+
             result = score(self._estimates, RECORDING.talkers, RECORDING.duration)
             print(
                 f"F is {result.f:.2f}; the count was right {result.count_accuracy:.0%} of the time."
@@ -61,7 +62,9 @@ def _row(estimate: Estimate) -> str:
         ("{}" if each.active else "({})").format(f"#{each.id} {math.degrees(each.azimuth):.0f}°")
         for each in sorted(estimate.sources, key=lambda source: source.id)
     ]
-    return ROW.format(f"{time:.1f} s", len(truth), _degrees(truth), len(heard), "  ".join(heard))
+    return ROW.format(
+        f"{time:.1f} s", len(truth), _degrees(truth), len(heard), "  ".join(heard)
+    ).rstrip()
 
 
 def _degrees(azimuths: Iterable[float]) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -18,7 +17,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from srpnmf_ros.engine.settings import SETTINGS, Settings
 from srpnmf_ros.errors import InputError, unknown
 from srpnmf_ros.io.node_parameters import ARRAY, CAPTURE, LOCALIZATION, Switch, array_from
-from srpnmf_ros.io.parameters import read_sections
+from srpnmf_ros.io.parameters import read_parameters
 
 PACKAGE = "srpnmf_ros"
 NODES = {"capture_node": CAPTURE, "localization_node": LOCALIZATION}
@@ -74,7 +73,11 @@ def parameters_for(node: str, arguments: Arguments) -> dict[str, Any]:
     The file is read here because ROS's own parser refuses a list such as [0.032, 0, 0].
     """
     definitions = {each.name: each for each in (*ARRAY, *NODES[node], *SETTINGS.values())}
-    values = _from_file(node, arguments) if arguments.get("params_file") else {}
+    values = {}
+    if arguments["params_file"]:
+        path = Path(arguments["params_file"]).expanduser()
+        values = read_parameters(path, node, arguments["namespace"])
+        values = {name: value for name, value in values.items() if value is not None}
     if arguments.get("array"):
         values = {name: value for name, value in values.items() if not name.startswith("array.")}
         values["array.name"] = arguments["array"]
@@ -128,31 +131,3 @@ def rviz(arguments: Arguments, frame_id: str) -> list[Action]:
             parameters=[{"use_sim_time": is_on(arguments, "use_sim_time")}],
         )
     ]
-
-
-def _from_file(node: str, arguments: Arguments) -> dict[str, Any]:
-    path = Path(arguments["params_file"]).expanduser()
-    sections = read_sections(path)
-    for section, _ in sections:
-        name = section.rpartition("/")[2]
-        if name not in NODES and get_close_matches(name.lower(), NODES, cutoff=0.85):
-            raise InputError(f"{path}: {unknown('node', name, NODES)}")
-    names = [in_namespace(arguments, each) for each in NODES]
-    if not any(_addresses(section, name) for section, _ in sections for name in names):
-        raise InputError(
-            f"{path} has no parameters for {' or '.join(names)}. Put them under the node's name "
-            "or `/**:`, and in that under `ros__parameters:`."
-        )
-    return {
-        name: value
-        for section, values in sections
-        if _addresses(section, in_namespace(arguments, node))
-        for name, value in values.items()
-        if value is not None
-    }
-
-
-def _addresses(section: str, node: str) -> bool:
-    """ROS's wildcards; and a node's bare name holds in any namespace."""
-    pattern = re.escape(section).replace(r"/\*\*", r"(/\w+)*").replace(r"\*", r"\w+")
-    return bool(re.fullmatch(pattern, node)) or section == "/" + node.rpartition("/")[2]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import traceback
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -19,12 +20,12 @@ from srpnmf_ros.io.stream import Block, Continuity, Stream
 from srpnmf_ros.msg import DoaArray, SourceCount
 from srpnmf_ros.nodes import LISTENING, conversions
 from srpnmf_ros.nodes.audio_input import AudioInput
-from srpnmf_ros.nodes.base import ERROR, OK, WARN, BaseNode, Status
+from srpnmf_ros.nodes.base import ERROR, LOG_REPEAT, OK, WARN, BaseNode, Status
 
 RESULT_DEPTH = 100  # messages; a second of a replay at 10x
 MAX_WAIT = 2.0  # s that audio may queue before the node skips ahead
 SILENCE = 1.5  # s without a message, after which the audio has stopped
-START_GRACE = 5.0  # s for discovery and for the device to open
+START_GRACE = 6.0  # s for discovery and for the device to open
 MARKER_PERIODS = 3  # how long an arrow outlives its estimate
 
 
@@ -107,6 +108,11 @@ class LocalizationNode(BaseNode):
             stamped = self._stream.push(block)
         except InputError as error:
             self._refuse(error)
+        except Exception as error:  # a fault of ours must not leave a robot deaf
+            self.get_logger().error(traceback.format_exc(), throttle_duration_sec=LOG_REPEAT)
+            self._refuse(error)
+            if self._stream.localizer:
+                self._stream.localizer.restart()
         else:
             for estimate, stamp_ns in stamped:
                 self._publish(estimate, stamp_ns or 0)
@@ -126,7 +132,7 @@ class LocalizationNode(BaseNode):
             self._dropped_samples += len(block.samples)
             self._interval.dropped += len(block.samples) / block.sample_rate
 
-    def _refuse(self, error: InputError) -> None:
+    def _refuse(self, error: Exception) -> None:
         self._refused += 1
         self._interval.refusal = str(error)
 
@@ -171,8 +177,9 @@ class LocalizationNode(BaseNode):
         elif starting or silence > SILENCE:
             self._queue(self._input.flush())
             self._more_work.trigger()
-            level = WARN if starting and silence < START_GRACE else ERROR
-            message = f"No audio on topic {topic}. {self._input.search()}"
+            level, message = ERROR, f"No audio on topic {topic}. {self._input.search()}"
+            if starting and silence < START_GRACE:
+                return Status("audio", WARN, message, values, logged=False)
         elif interval.lost:
             level, message = WARN, f"A gap: {interval.lost:.2f} s of audio on {topic} was lost."
         elif dead:

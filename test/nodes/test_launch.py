@@ -1,0 +1,180 @@
+"""The launch files, through the real launch system."""
+
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import soundfile
+from scenes import PRESET, RATE, assert_same, demo, expected, hears
+from virtual_microphone import VirtualMicrophone, needs_pulseaudio
+
+pytest.importorskip("launch_ros", reason="needs launch, which comes only with a ROS distribution")
+
+from ament_index_python import get_package_share_directory
+from launch import LaunchContext
+from launch.utilities import perform_substitutions
+from ros_harness import PATIENCE, stamp_ns
+from srpnmf_ros.msg import DoaArray
+
+from srpnmf_ros import InputError, load_array
+from srpnmf_ros.evaluation.truth import read_truth
+from srpnmf_ros.io.audio import open_audio
+from srpnmf_ros.io.stream import Stream
+
+SHARE = Path(get_package_share_directory("srpnmf_ros"))
+HAS_BAG = shutil.which("ros2") and not subprocess.run("ros2 bag -h >&2", shell=True).returncode
+needs_rosbag2 = pytest.mark.skipif(not HAS_BAG, reason="needs `ros2 bag`")
+LAUNCH = """
+import sys, launch
+from launch.launch_description_sources import PythonLaunchDescriptionSource as Source
+arguments = [word.split(":=", 1) for word in sys.argv[2:]]
+service = launch.LaunchService()
+include = launch.actions.IncludeLaunchDescription(Source(sys.argv[1]), launch_arguments=arguments)
+service.include_launch_description(launch.LaunchDescription([include]))
+sys.exit(service.run())
+"""
+
+
+def start(ros, name, env=None, **arguments):
+    words = [f"{key}:={value}" for key, value in ({"namespace": ros.namespace} | arguments).items()]
+    if shutil.which("ros2"):
+        return ros.run("ros2", "launch", "srpnmf_ros", f"{name}.launch.py", *words, env=env)
+    file = SHARE / "launch" / f"{name}.launch.py"
+    return ros.run(sys.executable, "-c", LAUNCH, file, *words, env=env)
+
+
+def part(name, function, *more, **given):
+    """Call a launch file's function with the default arguments and the given ones."""
+    file = runpy.run_path(str(SHARE / "launch" / f"{name}.launch.py"))
+    arguments = {key: default for key, (default, _) in file["ARGUMENTS"].items()} | given
+    return file[function](arguments, *more)
+
+
+@pytest.fixture
+def clip(tmp_path):
+    soundfile.write(tmp_path / "007 a.wav", demo(5, 8), RATE)
+    return tmp_path / "007 a.wav"
+
+
+@needs_pulseaudio
+@pytest.mark.parametrize("talkers", [1, 2, 3])
+def test_follows_real_talkers_through_the_virtual_microphone(ros, shared_data, talkers):
+    truth = read_truth(shared_data / "respeaker" / "truth.yaml")
+    (recording,) = (each for each in truth if each.file.stem == f"{talkers}talkers_150cm")
+    with VirtualMicrophone(channels=4) as microphone:
+        results = ros.collect(DoaArray, "doa")
+        process = start(
+            ros, "localization", microphone.env, array=recording.array, device=microphone.name
+        )
+        ros.wait(lambda: len(results) > 10)
+        assert not any(result.sources for result in results)
+        player = microphone.play(soundfile.read(recording.file, dtype="int16")[0])
+        ros.wait(lambda: player.poll() is not None)
+        right = [
+            len(result.sources) == talkers
+            and all(hears(result, talker.azimuth_deg) for talker in recording.talkers)
+            for result in results
+        ]
+        assert sum(right) >= 25
+        ros.wait(lambda: not results[-1].sources)
+        assert process.interrupt() == 0
+    assert process.output.count("finished cleanly") == 2 and "Traceback" not in process.output
+
+
+def test_takes_a_parameter_file_that_ros_itself_would_refuse(ros, tmp_path, clip):
+    (tmp_path / "robot.yaml").write_text(
+        "\ufeff/**:\r\n  ros__parameters:\r\n    array.channels: [1, 2, 3, 4]\r\n"
+        "    array.positions: [-0.032, 0, 0, 0, -0.032, 0, 32e-3, 0, 0, 0, 0.032, 0]\r\n"
+        "localization_node:\r\n  ros__parameters: {window: 3, ignore_sectors: []}\r\n"
+        "/elsewhere/**:\r\n  ros__parameters: {counting.max_sources: 1}\r\n",
+        "utf-8",
+    )
+    results = ros.collect(DoaArray, "doa")
+    robot = tmp_path / "robot.yaml"
+    start(ros, "localization", params_file=robot, file=clip, speed=10, frame_id="007")
+    ros.wait(lambda: len(results) == 30)
+    assert_same(results, expected(demo(5, 8), {"window": 3}))
+    assert results[0].header.frame_id == "007"
+
+
+def test_the_example_parameter_file_runs(ros, clip):
+    results = ros.collect(DoaArray, "doa")
+    example = SHARE / "config" / "localization.yaml"
+    start(ros, "localization", params_file=example, file=clip, speed=10, audio_topic="raw")
+    ros.wait(lambda: len(results) == 30)
+    assert_same(results, expected(demo(5, 8)))
+
+
+def test_demo_shows_results_beside_the_truth(ros):
+    process = start(ros, "demo")
+    ros.wait(lambda: " 7.0 s" in process.output)
+    row = next(line for line in process.output.splitlines() if " 7.0 s" in line)
+    assert "30°  -100°" in row and row.count("#") == 2
+    assert process.interrupt() == 0 and "Traceback" not in process.output
+
+
+def test_a_node_that_refuses_to_start_ends_the_launch(ros):
+    process = start(ros, "localization", array=PRESET, file="absent.wav")
+    process.wait(PATIENCE)
+    assert "absent.wav" in process.output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"array": ""}, "Which array"),
+        ({"array": "respeker_usb_v2"}, "Did you mean"),
+        ({"rviz": "maybe"}, "true or false"),
+        ({"record": os.curdir}, "exists already"),
+        ({"xyz": "0 600"}, "from -20 to 20 m"),
+        ({"rpy": "0 0"}, "three numbers"),
+        ({"capture": "false", "localize": "False"}, "nothing to start"),
+    ],
+)
+def test_bad_arguments_are_refused_before_anything_starts(arguments, message):
+    with pytest.raises(InputError, match=message):
+        part("localization", "actions", **{"array": PRESET} | arguments)
+
+
+@pytest.mark.parametrize("section", ["captrue_node: {ros__parameters: {device: a}}", "  windw: 2"])
+def test_misspelling_in_a_parameter_file_is_refused(tmp_path, section):
+    lines = ["/**:", " ros__parameters:", f"  array.name: {PRESET}", section]
+    (tmp_path / "robot.yaml").write_text("\n".join(lines))
+    with pytest.raises(InputError, match="Did you mean"):
+        part("localization", "actions", params_file=str(tmp_path / "robot.yaml"))
+
+
+def test_the_mount_becomes_a_static_transform():
+    (node,) = part("localization", "transform", "ears", xyz="[0.1, 0, 0.6]", rpy="3.1416 0 0")
+    words = [perform_substitutions(LaunchContext(), word) for word in node.cmd[1:17]]
+    assert " ".join(words) == (
+        "--frame-id base_link --child-frame-id ears --x 0.1 --y 0.0 --z 0.6 "
+        "--roll 3.1416 --pitch 0.0 --yaw 0.0"
+    )
+
+
+@needs_rosbag2
+@pytest.mark.parametrize("simulated_time", [False, True])
+def test_a_recording_replays_to_the_same_results(ros, tmp_path, clip, simulated_time):
+    live = ros.collect(DoaArray, "doa")
+    recorder = start(ros, "localization", array=PRESET, file=clip, loop=True, record=tmp_path / "b")
+    ros.wait(lambda: len(live) > 60)
+    assert recorder.interrupt() == 0
+    blocks = list(open_audio(tmp_path / "b").blocks())
+    assert len(blocks) > 20
+
+    replayed = ros.collect(DoaArray, "again/doa")
+    live.clear()
+    options = {"namespace": f"{ros.namespace}/again", "use_sim_time": simulated_time}
+    player = start(ros, "replay", bag=tmp_path / "b", array=PRESET, rate=10, **options)
+    ros.wait(lambda: player.poll() is not None)
+    stream = Stream(load_array(PRESET))
+    estimates, stamps = zip(*(each for block in blocks for each in stream.push(block)), strict=True)
+    assert_same(replayed, estimates)
+    assert tuple(map(stamp_ns, replayed)) == stamps
+    assert player.returncode == 0
+    assert all(stamp_ns(late) > stamps[-1] - 10**9 for late in live)  # recorded ones aren't played

@@ -1,0 +1,288 @@
+"""The localization node, as a real process over DDS."""
+
+import array
+import json
+import math
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+from scenes import ARRAY, PRESET, RATE, Talker, assert_same, demo, expected, hears
+
+pytest.importorskip("rclpy", reason="needs ROS: run the tests through tools/ros-env")
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from nav_msgs.msg import Odometry
+from rcl_interfaces.srv import DescribeParameters, GetParameters
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.time import Time
+from ros_harness import EPOCH_NS, PATIENCE, audio_frames, stamp_ns, values_of
+from sensor_msgs.msg import Imu
+from srpnmf_ros.msg import AudioFrame, DoaArray, SourceCount
+from visualization_msgs.msg import Marker, MarkerArray
+
+from srpnmf_ros import Localizer, load_array
+from srpnmf_ros.engine.settings import SETTINGS
+
+NODE = "localization_node"
+
+
+class Running:
+    """A node, with both its ends connected."""
+
+    def __init__(self, ros, parameters=ARRAY, space="", qos=1000):
+        self.ros = ros
+        self.process = ros.start(NODE, parameters, namespace=f"{ros.namespace}/{space}".rstrip("/"))
+        prefix = space and f"{space}/"
+        self.doa = ros.connect(DoaArray, f"{prefix}doa")
+        self.counts = ros.connect(SourceCount, f"{prefix}source_count")
+        self.audio = ros.publisher(AudioFrame, f"{prefix}audio", qos)
+
+    def hear(self, frames):
+        """Send frames in a burst, and return the results up to their end."""
+        start, last = len(self.doa), frames[-1]
+        end_ns = stamp_ns(last) + len(last.data) // last.channels * 10**9 // last.sample_rate
+        for frame in frames:
+            self.audio.publish(frame)
+        self.ros.wait(
+            lambda: len(self.counts) == len(self.doa) > start and stamp_ns(self.doa[-1]) == end_ns
+        )
+        return self.doa[start:]
+
+
+@pytest.mark.parametrize("simulated_time", [False, True])
+def test_topic_api_and_command_line_agree(ros, tmp_path, simulated_time):
+    samples = demo(3, 8)
+    node = Running(ros, ARRAY | {"use_sim_time": simulated_time})
+    results = node.hear(audio_frames(samples, size=700, first_sample=32000))
+
+    estimates = expected(samples)
+    assert_same(results, estimates)
+    assert hears(results[-1], 30) and hears(results[-1], -100)
+    assert [stamp_ns(each) - EPOCH_NS for each in results] == [n * 10**8 for n in range(21, 71)]
+    for result, count, estimate in zip(results, node.counts, estimates, strict=True):
+        assert count.header == result.header and count.header.frame_id == "ears"
+        assert count.count == len(result.sources) == np.argmax(count.probabilities)
+        assert list(count.probabilities) == pytest.approx(estimate.count_probabilities, abs=1e-4)
+
+    soundfile.write(tmp_path / "a.wav", samples, RATE, "FLOAT")
+    command = ["locate", tmp_path / "a.wav", "--array", PRESET, "--format", "jsonl"]
+    lines = subprocess.check_output([sys.executable, "-m", "srpnmf_ros.cli", *command]).splitlines()
+    for result, line in zip(results, lines, strict=True):
+        printed = [source["azimuth_deg"] for source in json.loads(line)["sources"]]
+        assert printed == pytest.approx([math.degrees(s.azimuth) for s in result.sources], abs=0.1)
+
+
+def test_takes_geometry_and_settings_as_people_type_them(ros):
+    microphones = load_array(PRESET)
+    parameters = {
+        "array": {"positions": microphones.positions.ravel().tolist(), "channels": [1, 2, 3, 4]},
+        "window": 3,
+        "counting.max_sources": 1.0,
+        "ignore_sectors": [],
+        "frame_id": "head",
+        "device": "meant for the capture node",
+        "wheel_radius": 0.1,
+    }
+    node = Running(ros, parameters)
+    results = node.hear(audio_frames(demo(5, 8)))
+    assert_same(results, expected(demo(5, 8), {"window": 3, "counting.max_sources": 1}))
+    assert results[0].header.frame_id == "head"
+    assert "Ignoring the unknown parameter 'wheel_radius'" in node.process.output
+
+
+def test_every_setting_is_a_described_parameter(ros):
+    ros.start(NODE, ARRAY)
+    names = list(SETTINGS)
+    described = ros.call(DescribeParameters, f"{NODE}/describe_parameters", names=names)
+    for setting, descriptor in zip(SETTINGS.values(), described.descriptors, strict=True):
+        assert setting.description in descriptor.description
+        assert descriptor.read_only != setting.live
+        if isinstance(setting.default, int | float):
+            (span,) = [*descriptor.integer_range, *descriptor.floating_point_range]
+            assert (span.from_value, span.to_value) == setting.limits
+
+
+def test_changes_apply_live_and_bad_ones_are_refused_with_the_reason(ros):
+    node = Running(ros)
+    frames = audio_frames(demo(4, 8))
+    assert len(node.hear(frames[:25])[-1].sources) == 2
+
+    for name, value, reason in [
+        ("counting.max_sources", 99, "range"),
+        ("counting.max_sources", "many", "from 1 to"),
+        ("counting.evidence", "nestde", "Did you mean 'nested'"),
+        ("ignore_sectors", [10.0], "pairs"),
+        ("nmf.beta", math.nan, "nmf.beta"),
+        ("array.name", "ps3_eye", "read-only"),
+    ]:
+        result = ros.set_parameter(NODE, name, value)
+        assert not result.successful and reason in result.reason
+    (kept,) = ros.call(GetParameters, f"{NODE}/get_parameters", names=["counting.evidence"]).values
+    assert kept.string_value == "fast"
+
+    assert ros.set_parameter(NODE, "ignore_sectors", [0, 60]).successful
+    assert ros.set_parameter(NODE, "frame_id", "head").successful
+    last = node.hear(frames[25:])[-1]
+    assert hears(last, -100) and not hears(last, 30) and last.header.frame_id == "head"
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({}, "Which array?"),
+        ({"array.name": "respeaker_usb"}, "Did you mean 'respeaker_usb_v2'"),
+        ({"array.positions": [32.0, 0.0, 0.0, -32.0, 0.0, 0.0]}, "millimetres"),
+        ({"array.positions": [0.03, 0, 0, -0.03, 0, 0]}, "[0.032, 0.0, 0.0]"),
+        (ARRAY | {"counting.max_source": 2}, "Did you mean 'counting.max_sources'"),
+        (ARRAY | {"window": 99.0}, "window takes numbers from"),
+        (ARRAY | {"nmf.dictionary": "absent.npz"}, "absent.npz"),
+        (ARRAY | {"audio_type": "absent_msgs/msg/Audio"}, "not installed"),
+        (ARRAY | {"odometry_topic": "not a name"}, "not a name"),
+    ],
+)
+def test_refuses_to_start_with_the_cause(ros, parameters, message):
+    process = ros.start(NODE, parameters)
+    assert process.wait(PATIENCE) == 2
+    assert message in process.output and "Traceback" not in process.output
+
+
+def test_faults_in_the_stream_leave_later_estimates_sound(ros):
+    node = Running(ros)
+    speech = demo(1, 4)
+    first = node.hear(audio_frames(speech))
+
+    def silence(size, **fields):
+        return AudioFrame(data=array.array("f", bytes(4 * size)), **fields)
+
+    for malformed in [
+        AudioFrame(),
+        silence(601, sample_rate=RATE, channels=6),
+        silence(600, sample_rate=0, channels=6),
+        silence(600, sample_rate=2**32 - 1, channels=6),
+        silence(600, sample_rate=RATE, channels=2),
+    ]:
+        node.audio.publish(malformed)
+    status = ros.status(lambda status: values_of(status).get("refused_messages") == "5")
+    assert status.level == DiagnosticStatus.ERROR and "2 channel(s)" in status.message
+
+    spoilt = speech.copy()
+    spoilt[:800], spoilt[800:1600, 2], spoilt[1600:2000] = np.nan, np.inf, 3e38
+    assert hears(node.hear(audio_frames(spoilt, first_sample=5 * RATE))[-1], 30)
+    status = ros.status(lambda status: values_of(status).get("gaps") == "1")
+    assert values_of(status)["lost_samples"] == str(2 * RATE)
+
+    far = silence(6 * 3200, sample_rate=RATE, channels=6, first_sample=2**64 - 1)
+    for seconds in (-(2**31), 2**31 - 1):
+        far.header.stamp.sec = seconds
+        node.audio.publish(far)
+    assert hears(node.hear(audio_frames(speech[::2], rate=8000))[-1], 30)
+
+    looped = node.hear(audio_frames(speech))
+    assert [each.header for each in looped] == [each.header for each in first]
+    assert hears(looped[-1], 30) and looped[-1].sources[0].id > first[-1].sources[0].id
+    assert node.process.interrupt() == 0 and "Traceback" not in node.process.output
+
+
+def test_says_why_there_is_no_audio(ros):
+    process = ros.start(NODE, ARRAY | {"use_sim_time": True})
+    ros.node.create_publisher(AudioFrame, "microphone/audio", 1)
+    status = ros.status(lambda status: f"{ros.namespace}/microphone/audio" in status.message)
+    assert status.message.startswith(f"No audio on topic {ros.namespace}/audio.")
+
+    ros.node.create_publisher(AudioFrame, "audio", qos_profile_sensor_data)
+    ros.status(lambda s: "QoS mismatch" in s.message and s.level == DiagnosticStatus.ERROR)
+    assert 1 <= process.output.count("No audio on topic") <= 3
+
+
+def test_qos_can_be_overridden(ros):
+    override = f"qos_overrides.{ros.namespace}/audio.subscription"
+    best_effort = ARRAY | {f"{override}.reliability": "best_effort"}
+    node = Running(ros, best_effort, qos=qos_profile_sensor_data)
+    for frame in audio_frames(demo(1, 4)):
+        node.audio.publish(frame)
+    ros.wait(lambda: node.doa)
+
+    misspelt = ros.start(NODE, ARRAY | {f"{override}.reliabilty": "best_effort"})
+    assert misspelt.wait(PATIENCE) == 2 and f"{override}.reliability" in misspelt.output
+
+
+def test_overload_drops_the_oldest_audio_and_says_so(ros):
+    node = Running(ros, ARRAY | {"nmf.iterations": 200})
+    frames = audio_frames(np.tile(demo(5, 8), (9, 1)))
+    for frame in frames:
+        node.audio.publish(frame)
+    # However quick this machine is, the node is held up while it has a backlog.
+    ros.wait(lambda: len(node.doa) >= 5)
+    node.process.send_signal(signal.SIGSTOP)
+    with pytest.raises(subprocess.TimeoutExpired):
+        node.process.wait(2.5)
+    node.process.send_signal(signal.SIGCONT)
+
+    status = ros.status(lambda status: "Overloaded" in status.message)
+    assert status.level == DiagnosticStatus.WARN
+    ros.wait(lambda: stamp_ns(node.doa[-1]) == EPOCH_NS + 27 * 10**9)
+    assert 0 < int(values_of(status)["dropped_samples"]) <= (270 - len(node.doa)) * 1600
+
+
+def test_markers_are_an_arrow_a_source(ros):
+    node = Running(ros)
+    markers = ros.connect(MarkerArray, "markers")
+    last = node.hear(audio_frames(demo(5, 8)))[-1]
+    ros.wait(
+        lambda: markers and markers[-1].markers and markers[-1].markers[0].header == last.header
+    )
+    one, other = arrows = markers[-1].markers
+    assert (one.color.r, one.color.g, one.color.b) != (other.color.r, other.color.g, other.color.b)
+    for arrow, source in zip(arrows, last.sources, strict=True):
+        assert (arrow.type, arrow.id) == (Marker.ARROW, source.id)
+        assert math.atan2(arrow.points[1].y, arrow.points[1].x) == pytest.approx(source.azimuth)
+
+
+@pytest.mark.parametrize(("parameter", "kind"), [("odometry_topic", Odometry), ("imu_topic", Imu)])
+def test_turns_are_compensated(ros, parameter, kind):
+    node = Running(ros, ARRAY | {parameter: "heading"})
+    heading = ros.publisher(kind, "heading")
+    for step in range(31):
+        reading = kind()
+        reading.header.stamp = Time(nanoseconds=EPOCH_NS + step * 10**8).to_msg()
+        orientation = reading.orientation if kind is Imu else reading.pose.pose.orientation
+        orientation.z, orientation.w = math.sin(0.05 * step), math.cos(0.05 * step)
+        heading.publish(reading)
+    ros.status(lambda status: status.message.startswith("No heading"))
+
+    talker, localizer = Talker(), Localizer(load_array(PRESET), RATE)
+    yaws = 0.1 * np.arange(1, 31)
+    blocks = [talker.block(1.0 - (yaw - 0.05)) for yaw in yaws]
+    node.hear(audio_frames(np.concatenate(blocks)))
+    estimates = [localizer.push(block, yaw=yaw)[0] for block, yaw in zip(blocks, yaws, strict=True)]
+    assert_same(node.doa, estimates)
+    assert hears(node.doa[-1], math.degrees(1.0 - 3.0))
+
+    # The readings have stopped, and the node goes on without them.
+    later = np.concatenate([talker.block(-2.0) for _ in range(40)])
+    assert hears(node.hear(audio_frames(later, first_sample=30 * 1600))[-1], math.degrees(-2.0))
+
+
+def test_two_arrays_run_side_by_side(ros):
+    left, right = Running(ros, space="left"), Running(ros, space="right")
+    (heard_left,) = left.hear(audio_frames(demo(1, 4)))[-1].sources
+    (heard_right,) = right.hear(audio_frames(demo(9, 11.4)))[-1].sources
+    assert np.degrees([heard_left.azimuth, heard_right.azimuth]) == pytest.approx(
+        [30, -100], abs=10
+    )
+    assert (len(left.doa), len(right.doa)) == (30, 24)
+    ros.status(node=f"left/{NODE}: audio")
+    ros.status(node=f"right/{NODE}: audio")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_stops_cleanly_however_often_it_is_asked(ros, stop):
+    node = Running(ros)
+    for frame in audio_frames(demo(1, 4)):
+        node.audio.publish(frame)
+    ros.wait(lambda: node.process.send_signal(stop) or node.process.poll() is not None)
+    assert node.process.returncode == 0 and "Traceback" not in node.process.output

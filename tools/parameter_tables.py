@@ -1,0 +1,42 @@
+"""Rewrite the tables in docs/parameters.md from the parameters' definitions."""
+
+import re
+from pathlib import Path
+
+from srpnmf_ros.engine.settings import SETTINGS
+from srpnmf_ros.io.node_parameters import ARRAY, CAPTURE, LOCALIZATION
+
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "parameters.md"
+GROUPS = {
+    "array": ARRAY,
+    "capture": CAPTURE,
+    "localization": LOCALIZATION,
+    "settings": SETTINGS.values(),
+}
+
+
+def row(setting):
+    default = list(setting.default) if isinstance(setting.default, tuple) else setting.default
+    shown = '""' if default == "" else str(default)
+    limits = "{:g} to {:g}".format(*setting.limits) if setting.limits else ""
+    allowed = " or ".join(f"`{each}`" for each in setting.choices) or limits
+    cells = (
+        f"`{setting.name}`",
+        f"`{shown.lower() if isinstance(default, bool) else shown}`",
+        f"{allowed} {setting.unit}".strip(),
+        "yes" if setting.live else "",
+        setting.description,
+    )
+    return f"| {' | '.join(cells)} |\n"
+
+
+def with_current_tables(page):
+    def table(match):
+        head = "| Name | Default | Range | Live | Meaning |\n|---|---|---|---|---|\n"
+        return match[1] + head + "".join(map(row, GROUPS[match[2]]))
+
+    return re.sub(r"(<!-- make parameters: (\w+) -->\n)(?:\|.*\n)*", table, page)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(with_current_tables(PAGE.read_text("utf-8")), "utf-8")

@@ -13,7 +13,6 @@ env: .venv/ready
 .venv/ready: pyproject.toml package.xml CMakeLists.txt tools/make-env tools/requirements-ros.txt $(INSTALLED)
 	@tools/system-packages $(BUILD_PACKAGES)
 	@tools/make-env
-	@touch $@
 
 demo: env
 	@tools/ros-env tools/demo

@@ -70,7 +70,7 @@ class BaseNode(Node):
         """A reliable publisher whose QoS users can override."""
         return self._overridable(self.create_publisher, kind, topic, QoSProfile(depth=depth))
 
-    def subscription(self, kind: type, topic: str, *args: object, **options: object) -> Any:
+    def subscription(self, kind: type, topic: str, *args: object, **options: Any) -> Any:
         """`create_subscription`, with a QoS that users can override."""
         return self._overridable(partial(self.create_subscription, **options), kind, topic, *args)
 
@@ -133,8 +133,11 @@ class BaseNode(Node):
     def _declare(self, definition: Setting) -> Any:
         given = self._parameter_overrides.get(definition.name)
         # ROS reads an empty list as no value.
-        unset = given is None or given.value is None
-        value = definition.default if unset else definition.parse(given.value)
+        value = (
+            definition.parse(given.value)
+            if given and given.value is not None
+            else definition.default
+        )
         listed = isinstance(value, tuple)
         # Declaring an empty list would type it as bytes, so the value is set in a second step.
         self.declare_parameter(

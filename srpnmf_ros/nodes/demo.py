@@ -28,7 +28,7 @@ class DemoNode(Node):
         super().__init__("demo_node")
         self._origin_ns: int | None = None
         self._estimates: list[Estimate] = []
-        self._audio = None
+        self._audio: object = None
         self.create_subscription(DoaArray, "doa", self._on_doa, 100)
         print("Azimuths run counter-clockwise from straight ahead. (Brackets) mark a pause.")
         print(ROW.format("time", "truth", "azimuths", "count", "#id azimuth"), flush=True)

@@ -117,9 +117,4 @@ def test_survives_packet_loss_and_a_partition(hosts, ros, tmp_path):
     assert share_right(after[20:]) > 0.9
     assert any(each["status"].startswith("A gap") for each in seen("status"))
     ros.wait(lambda: (last := seen("stamp")[-1])["arrival"] - last["stamp"] < 2, "current results")
-    print(
-        "AGE",
-        np.round([e["arrival"] - e["stamp"] for e in lossy], 2),
-        np.round([e["arrival"] - e["stamp"] for e in after], 1),
-    )
     assert [node.interrupt() for node in nodes] == [0, 0]

@@ -30,7 +30,7 @@ def executable(name):
 
 
 def stamp_ns(message):
-    return Time.from_msg(message.header.stamp).nanoseconds
+    return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
 
 
 def audio_frames(samples, rate=16000, size=1600, first_sample=0, start_ns=EPOCH_NS):

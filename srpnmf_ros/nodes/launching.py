@@ -45,7 +45,7 @@ def describe(
         given = context.launch_configurations
         for name in given.keys() - arguments.keys():
             # Not an error: it may belong to a launch file that includes this one.
-            if get_close_matches(name.lower(), arguments, cutoff=0.85):
+            if get_close_matches(name.lower(), arguments, cutoff=0.8):
                 get_logger(PACKAGE).warning(str(unknown("launch argument", name, arguments)))
         return actions({name: given[name] for name in arguments})
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from scenes import ARRAY, RATE, Talker
+from scenes import ARRAY, RATE, demo
 
 pytest.importorskip("rclpy", reason="needs ROS: run the tests through tools/ros-env")
 
@@ -79,9 +79,7 @@ def lose(hosts, percent):
 
 
 def test_survives_packet_loss_and_a_partition(hosts, ros, tmp_path):
-    talker = Talker()
-    speech = np.concatenate([talker.block(np.radians(50)) for _ in range(80)])
-    soundfile.write(tmp_path / "talker.wav", speech / 2, RATE)
+    soundfile.write(tmp_path / "talker.wav", demo(1.2, 4.4), RATE)
     robot, computer = hosts
     observer = ros.run(*computer, sys.executable, "-c", OBSERVER, ros.namespace, env=ENV)
     source = {"file": str(tmp_path / "talker.wav"), "loop": True}
@@ -100,7 +98,7 @@ def test_survives_packet_loss_and_a_partition(hosts, ros, tmp_path):
         return seen("stamp")[start : start + count]
 
     def share_right(results):
-        return np.mean([each["azimuths"] == pytest.approx([50], abs=10) for each in results])
+        return np.mean([each["azimuths"] == pytest.approx([30], abs=10) for each in results])
 
     next_results(20)
     lose(hosts, 5)

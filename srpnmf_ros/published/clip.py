@@ -13,7 +13,6 @@ from srpnmf_ros.engine.steering import steering_vectors
 
 PAPER_RATE = 16000  # Hz; audio at other rates is cut into the same milliseconds and band
 GRID_STEP = np.radians(2.5)
-SELF_NOISE = 0.01  # power of each microphone's own noise, beside a diffuse field's
 
 
 @dataclass(frozen=True)
@@ -103,10 +102,11 @@ class Clip:
         """The frames, a few at a time, as a value for every bin and azimuth is large."""
         return (slice(first, first + frames) for first in range(0, self.spectra.shape[1], frames))
 
-    def diffuse(self, frames: int = 400) -> "Clip":
-        """What the same array would hear of noise that comes from everywhere."""
+    def noise(self, diffuse: float, frames: int = 400) -> "Clip":
+        """Noise of this clip's colour: a `diffuse` share from all around, the rest hiss."""
         coherence = np.sinc(2 * self.frequencies[:, None, None] * self.spacings)
-        mixing = np.linalg.cholesky(coherence + SELF_NOISE * np.eye(len(self.array)))
+        mixing = np.linalg.cholesky(diffuse * coherence + (1 - diffuse) * np.eye(len(self.array)))
+        mixing *= np.abs(self.spectra).mean(axis=(1, 2), keepdims=True)
         shape = (len(self.frequencies), frames, 2 * len(self.array))
         noise = np.random.default_rng(0).standard_normal(shape, np.float32).view(np.complex64)
         return replace(self, spectra=noise @ mixing.transpose(0, 2, 1).astype(np.complex64))

@@ -114,12 +114,12 @@ class LetterMixture(Mixture):
 class BackgroundMixture(Mixture):
     """The letter's mixture, with what it lacks to count in a room.
 
-    Under the Laplacians lies a background: a level floor, and the votes that diffuse noise draws
-    from this array. Each Laplacian stands on a wider one, of the votes that echoes push aside.
-    The shared parameters are the two backgrounds' heights, and the skirts' width and mass.
+    Under the Laplacians lies a background: a level floor, and the votes that this array casts in
+    diffuse noise and in its own hiss. Each Laplacian stands on a skirt, a wider one of the votes
+    that echoes push aside. Shared: the three backgrounds' heights, the skirts' width and mass.
     """
 
-    shared = 4
+    shared = 5
     live = 128
     WIDTHS = (math.radians(1), math.radians(6))
     SKIRT_WIDTHS = (math.radians(10), math.radians(60))
@@ -127,17 +127,25 @@ class BackgroundMixture(Mixture):
     LEAST_MASS = 0.07  # of the votes that diffuse noise doesn't explain; less is a reflection
     MOST = 1.2  # of all votes, for any one part, so that the prior doesn't end at the truth
     SEPARATION = math.radians(15)  # Laplacians any closer are one talker's lopsided peak
-    INDEPENDENT_BINS = 75  # neighbouring bins err together, so a histogram is worth this many
+    INDEPENDENT_BINS = 90  # neighbouring bins err together, so a histogram is worth this many
     CLUTTER = 0.1  # share of a histogram's variance that no mixture is expected to explain
+    RAGGEDNESS = 2.0  # chance bumps are this much taller than the usual step between bins
     CHANCE = 0.05  # more variance, over the votes in a bin: a handful of votes proves little
 
-    def __init__(self, arc: Arc, azimuths: Doubles, votes: Doubles, diffuse: Doubles) -> None:
+    def __init__(
+        self, arc: Arc, azimuths: Doubles, votes: Doubles, diffuse: Doubles, hiss: Doubles
+    ) -> None:
         super().__init__(arc, azimuths, votes, unit=votes.mean())
-        self._backgrounds = np.array([np.ones(len(votes)), diffuse / diffuse.mean()], np.float32)
+        shapes = np.ones(len(votes)), diffuse, hiss
+        self._backgrounds = np.array([each / each.mean() for each in shapes], np.float32)
         unexplained = float(np.abs(self.heights - self._backgrounds[1]).mean())
         self._masses = (self.LEAST_MASS * max(unexplained, 0.05), self.MOST)
         self._roots = _evened(self.heights)
-        self._least_error = self.CLUTTER * float(self._roots.var()) + self.CHANCE / self.unit
+        self._least_error = float(
+            self.CLUTTER * self._roots.var()
+            + (self.RAGGEDNESS * np.median(np.abs(np.diff(self._roots)))) ** 2
+            + self.CHANCE / self.unit
+        )
 
     def curves(self, points: Floats) -> Floats:
         offsets, widths, masses = self.sources(points)
@@ -149,7 +157,7 @@ class BackgroundMixture(Mixture):
         skirts = (areas * self.SKIRT_MASS * skirt_mass / skirt_width) @ laplacians(
             offsets, skirt_width
         )
-        return (peaks + skirts)[:, 0] + self.MOST * points[:, -4:-2] ** 2 @ self._backgrounds
+        return (peaks + skirts)[:, 0] + self.MOST * points[:, -5:-2] ** 2 @ self._backgrounds
 
     def log_likelihood(self, points: Doubles) -> Doubles:
         """Equation 5 on the heights' roots, less a steep price for talkers that crowd."""

@@ -43,8 +43,8 @@ def _by_votes(vote: Callable[[Clip], srp.Histogram], clip: Clip, request: Reques
     if request.sources is not None or not votes.any():
         peaks = highest_peaks(clip.azimuths, votes, request.sources or 0)
         return Finding(peaks, Profile(clip.azimuths, votes, "votes"))
-    diffuse = thinned(vote(clip.diffuse()))
-    mixture = BackgroundMixture(Arc.of(clip.array), clip.azimuths, votes, diffuse)
+    diffuse, hiss = (thinned(vote(clip.noise(diffuse=share))) for share in (0.99, 0.0))
+    mixture = BackgroundMixture(Arc.of(clip.array), clip.azimuths, votes, diffuse, hiss)
     return fitted(mixture, range(request.max_sources + 1))
 
 
@@ -66,10 +66,9 @@ def _srp_nmf(clip: Clip, request: Request) -> Finding:
 
 
 def _snmf_srp(clip: Clip, request: Request) -> Finding:
-    powers = srp.snmf_srp(clip, request.clean, **request.nmf)
-    peaks = [peak for power in powers for peak in highest_peaks(clip.azimuths, power, 1)]
-    excess = powers - powers.min(axis=1, keepdims=True)
-    return Finding(peaks, Profile(clip.azimuths, excess.max(axis=0), "steered power"))
+    histograms = srp.snmf_srp(clip, request.clean, **request.nmf)
+    peaks = [peak for votes in histograms for peak in highest_peaks(clip.azimuths, votes, 1)]
+    return Finding(peaks, Profile(clip.azimuths, np.sum(histograms, axis=0), "votes"))
 
 
 def _gcc_bayes(clip: Clip, request: Request) -> Finding:

@@ -1,6 +1,7 @@
 """Methods that weight SRP-PHAT over frequency, and vote for the best azimuth of each weighting."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +44,7 @@ def srp_nmf(
     clip: Clip, atoms: int = 55, beta: float = 60.0, iterations: int = ITERATIONS
 ) -> Histogram:
     """Section 5.2: a vote from each active atom of each frame."""
-    magnitudes = levelled(np.abs(clip.spectra).mean(axis=2))  # equation 14
+    magnitudes = mean_magnitudes(clip)
     dictionary, activations = factorize(magnitudes, atoms=atoms, beta=beta, iterations=iterations)
     return weighted_votes(clip, dictionary, active_atoms(activations))
 
@@ -54,24 +55,24 @@ def snmf_srp(
     atoms: int = 130,
     beta: float = 20.0,
     iterations: int = ITERATIONS,
-) -> NDArray[np.float64]:
-    """Section 6.6: broadband SRP-PHAT in the bins that each source dominates, [source, azimuth]."""
+) -> list[Histogram]:
+    """Section 6.6: each source's broadband votes, from the bins that it dominates."""
     dictionaries = [
         factorize(levelled(np.abs(spectrum)), atoms=atoms, beta=beta, iterations=iterations)[0]
         for spectrum in clean
     ]
     joint = np.hstack(dictionaries)  # equation 23
-    reference = levelled(np.abs(clip.spectra[:, :, np.abs(clip.spectra).sum(axis=(0, 1)).argmax()]))
+    loudest = np.abs(clip.spectra).sum(axis=(0, 1)).argmax()  # any will do, but not a dead one
+    reference = levelled(np.abs(clip.spectra[:, :, loudest]))
     activations = np.ones((joint.shape[1], reference.shape[1]), np.float32)
     for _ in range(iterations):
         activations = np.maximum(update_activations(reference, joint, activations), 1e-12)
     parts = np.split(activations, len(clean))  # equation 24
     dominant = np.argmax([own @ part for own, part in zip(dictionaries, parts, strict=True)], 0)
-    masks = (dominant == np.arange(len(clean))[:, None, None]).astype(np.float32)
-    power = np.zeros((len(clean), len(clip.azimuths)))
-    for frames in clip.chunks():
-        power += np.tensordot(masks[:, :, frames], steered_power(clip, frames), axes=2)
-    return power
+    return [
+        bb_srp(replace(clip, spectra=clip.spectra * (dominant == source)[:, :, None]))
+        for source in range(len(clean))
+    ]
 
 
 def steered_power(clip: Clip, frames: slice) -> Floats:
@@ -110,6 +111,11 @@ def active_atoms(activations: Floats) -> NDArray[np.bool_]:
     ranked = np.take_along_axis(activations, order, axis=0)
     needed = ranked.cumsum(axis=0) - ranked < ACTIVE_SHARE * ranked.sum(axis=0)
     return np.take_along_axis(needed, order.argsort(axis=0), axis=0)
+
+
+def mean_magnitudes(clip: Clip) -> Floats:
+    """Equation 14: [bin, frame]."""
+    return levelled(np.abs(clip.spectra).mean(axis=2))
 
 
 def levelled(magnitudes: Floats) -> Floats:

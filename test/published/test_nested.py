@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from srpnmf_ros.engine.nested import nested_rounds, nested_sampling
+from srpnmf_ros.published.clip import Arc
+from srpnmf_ros.published.counting import LetterMixture
 
 
 def gaussian(points, centre=0.5, width=0.03):
@@ -90,3 +92,24 @@ def test_rounds_do_bounded_work_and_repeat_a_seeded_run():
 def test_a_likelihood_of_zero_is_refused():
     with pytest.raises(ValueError, match="zero at every live point"):
         nested_sampling(box(0.0), 2)
+
+
+def test_agrees_with_dynesty_on_the_letters_model():
+    dynesty = pytest.importorskip("dynesty")
+    random = np.random.default_rng(0)
+    angles = np.concatenate([random.laplace(1.2, 0.1, 500), random.laplace(2.4, 0.15, 400)])
+    model = LetterMixture(Arc(0.0, closed=False), angles, np.ones(len(angles)))
+    sampler = dynesty.NestedSampler(
+        lambda point: model.log_likelihood(point[None])[0],
+        lambda cube: cube,
+        6,
+        nlive=150,
+        sample="rwalk",
+        rstate=random,
+    )
+    sampler.run_nested(print_progress=False)
+    ours = nested_sampling(model.log_likelihood, 6)
+    error = np.hypot(ours.error, sampler.results.logzerr[-1])
+    assert abs(ours.log_evidence - sampler.results.logz[-1]) < 3.5 * error < 2
+    their_centres = np.sort(sampler.results.samples[-1, :2])
+    assert np.sort(ours.samples[:, :2]).mean(axis=0) == pytest.approx(their_centres, abs=0.01)

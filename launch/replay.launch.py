@@ -17,10 +17,11 @@ SHARED = ("array", "params_file", "namespace", "frame_id", "use_sim_time", "rviz
 ARGUMENTS = {name: launching.ARGUMENTS[name] for name in SHARED} | {
     "bag": (None, "A ROS 2 bag."),
     "rate": ("1.0", "How many times faster than real time to play it."),
+    # Fast DDS announces a process every 3 s, and may take that long to connect two.
+    "delay": ("5.0", "Seconds for the player to connect before its first message."),
     "topic": ("", "The audio topic, in a bag with several."),
     "heading_topic": ("", "Odometry or an IMU in the bag, or none. Empty picks one."),
 }
-DISCOVERY = 2.0  # s between the player's start and its first message
 DRAIN = 3.0  # s for the node to finish after the player has
 
 
@@ -66,6 +67,7 @@ def localizer(arguments, bag):
 def player(arguments, path, bag):
     """`ros2 bag play` on the node's inputs. The launch ends soon after it does."""
     rate = Setting("rate", 1.0, "", (0.01, 100.0)).parse(arguments["rate"])
+    delay = Setting("delay", 0.0, "", (0.0, 600.0), "s").parse(arguments["delay"])
     topics = list(filter(None, (bag.topic, bag.info_topic, bag.heading_topic)))
     # Left to itself, the player keeps only ten messages for a subscriber that is behind.
     qos = {"history": "keep_last", "depth": 300, "reliability": "reliable"}
@@ -82,7 +84,7 @@ def player(arguments, path, bag):
 
     command = [
         *("ros2", "bag", "play", str(path), "--topics", *topics),
-        *("--rate", str(rate), "--delay", str(DISCOVERY)),
+        *("--rate", str(rate), "--delay", str(delay)),
         *("--qos-profile-overrides-path", file.name),
         *("--wait-for-all-acked", "5000", "--disable-keyboard-controls"),
         *(["--clock"] if launching.is_on(arguments, "use_sim_time") else []),

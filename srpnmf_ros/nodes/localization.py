@@ -25,7 +25,7 @@ from srpnmf_ros.nodes.base import ERROR, LOG_REPEAT, OK, WARN, BaseNode, Status
 RESULT_DEPTH = 100  # messages; a second of a replay at 10x
 MAX_WAIT = 2.0  # s that audio may queue before the node skips ahead
 SILENCE = 1.5  # s without a message, after which the audio has stopped
-START_GRACE = 6.0  # s for discovery and for the device to open
+START_GRACE = 6.0  # s for a publisher to appear, and as long again for it to start
 MARKER_PERIODS = 3  # how long an arrow outlives its estimate
 
 
@@ -178,7 +178,7 @@ class LocalizationNode(BaseNode):
             self._queue(self._input.flush())
             self._more_work.trigger()
             level, message = ERROR, f"No audio on topic {topic}. {self._input.search()}"
-            if starting and silence < START_GRACE:
+            if starting and silence < START_GRACE * (2 if self.count_publishers(topic) else 1):
                 return Status("audio", WARN, message, values, logged=False)
         elif interval.lost:
             level, message = WARN, f"A gap: {interval.lost:.2f} s of audio on {topic} was lost."

@@ -49,7 +49,7 @@ def expected(samples, settings=None):
 
 def assert_same(results, estimates):
     """Messages or estimates have the same sources, to a message's precision."""
-    assert len(results) == len(estimates)
+    assert len(results) == len(estimates), f"{len(results)} results for {len(estimates)} estimates"
     assert any(estimate.sources for estimate in estimates)
     for result, estimate in zip(results, estimates, strict=True):
         assert [(s.id, s.active) for s in result.sources] == [

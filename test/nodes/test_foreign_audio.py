@@ -37,7 +37,7 @@ FILES = {
 }
 # A process of its own, because ROS finds a message's libraries only on the path it started with.
 DRIVER = """
-import array, sys, time, numpy, rclpy
+import array, itertools, sys, time, numpy, rclpy
 from driver_msgs.msg import AudioData, AudioDataStamped, AudioFrame, AudioInfo
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
@@ -49,9 +49,7 @@ latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 info = node.create_publisher(AudioInfo, "audio_info", latched)
 info.publish(AudioInfo(channels=6, sample_rate=16000, sample_format="S16LE", coding_format="wave"))
 audio = node.create_publisher(kind, "audio", rclpy.qos.qos_profile_sensor_data)
-while not audio.get_subscription_count():
-    time.sleep(0.05)
-for number, block in enumerate(numpy.split(samples, len(samples) // 800)):
+for number, block in enumerate(itertools.cycle(numpy.split(samples, len(samples) // 800))):
     data = array.array("B", (block * 32768).astype("<i2").tobytes())
     if kind is AudioFrame:
         message = kind(format="signed_16", channel_count=6, sampling_frequency=16000, data=data)
@@ -60,7 +58,6 @@ for number, block in enumerate(numpy.split(samples, len(samples) // 800)):
     message.header.stamp = Time(nanoseconds=10**12 + number * 50_000_000).to_msg()
     time.sleep(0.05)
     audio.publish(message)
-rclpy.spin(node)
 """
 
 
@@ -93,9 +90,8 @@ def test_localizes_a_drivers_own_messages(ros, driver_env, tmp_path, kind, param
     np.save(tmp_path / "samples.npy", demo(5, 7))
     arguments = (kind, ros.namespace, tmp_path / "samples.npy")
     ros.run(sys.executable, "-c", DRIVER, *arguments, env=driver_env)
-    # Best effort may lose a message, so only the end is compared.
-    ros.wait(lambda: results and stamp_ns(results[-1]) >= 10**12 + 19 * 10**8)
-    assert hears(results[-1], 30) and hears(results[-1], -100)
+    ros.wait(lambda: results and hears(results[-1], 30) and hears(results[-1], -100), "both")
+    assert (stamp_ns(results[-1]) - 10**12) % 50_000_000 == 0  # on the driver's clock
 
 
 def test_names_a_type_that_is_not_installed(ros, driver_env, tmp_path):

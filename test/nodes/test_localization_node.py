@@ -6,6 +6,7 @@ import math
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -37,18 +38,33 @@ class Running:
         self.ros = ros
         self.process = ros.start(NODE, parameters, namespace=f"{ros.namespace}/{space}".rstrip("/"))
         prefix = space and f"{space}/"
-        self.doa = ros.connect(DoaArray, f"{prefix}doa")
-        self.counts = ros.connect(SourceCount, f"{prefix}source_count")
+        self.doa = ros.collect(DoaArray, f"{prefix}doa")
+        self.counts = ros.collect(SourceCount, f"{prefix}source_count")
         self.audio = ros.publisher(AudioFrame, f"{prefix}audio", qos)
+        self._probe()
+
+    def _probe(self):
+        """Send silence until it is answered: the node may match a topic later than we do."""
+        for frame in audio_frames(np.zeros((60 * 1600, 6)), first_sample=1000 * RATE):
+            self.audio.publish(frame)
+            with suppress(TimeoutError):
+                self.ros.wait(lambda frame=frame: self._answered(frame), timeout=1)
+                self.doa.clear()
+                self.counts.clear()
+                return
+        pytest.fail(f"The node doesn't answer. Output:\n{self.process.output}")
+
+    def _answered(self, frame):
+        end_ns = stamp_ns(frame) + len(frame.data) // frame.channels * 10**9 // frame.sample_rate
+        return all(each and stamp_ns(each[-1]) == end_ns for each in (self.doa, self.counts))
 
     def hear(self, frames):
         """Send frames in a burst, and return the results up to their end."""
-        start, last = len(self.doa), frames[-1]
-        end_ns = stamp_ns(last) + len(last.data) // last.channels * 10**9 // last.sample_rate
+        start = len(self.doa)
         for frame in frames:
             self.audio.publish(frame)
         self.ros.wait(
-            lambda: len(self.counts) == len(self.doa) > start and stamp_ns(self.doa[-1]) == end_ns
+            lambda: len(self.counts) == len(self.doa) > start and self._answered(frames[-1])
         )
         return self.doa[start:]
 
@@ -195,16 +211,16 @@ def test_says_why_there_is_no_audio(ros):
 
     ros.node.create_publisher(AudioFrame, "audio", qos_profile_sensor_data)
     ros.status(lambda s: "QoS mismatch" in s.message and s.level == DiagnosticStatus.ERROR)
-    assert 1 <= process.output.count("No audio on topic") <= 3
+    ros.status(lambda s: "QoS mismatch" in s.message)
+    ros.status(lambda s: "QoS mismatch" in s.message)
+    assert 1 <= process.output.count("No audio on topic") <= 2
 
 
 def test_qos_can_be_overridden(ros):
     override = f"qos_overrides.{ros.namespace}/audio.subscription"
     best_effort = ARRAY | {f"{override}.reliability": "best_effort"}
     node = Running(ros, best_effort, qos=qos_profile_sensor_data)
-    for frame in audio_frames(demo(1, 4)):
-        node.audio.publish(frame)
-    ros.wait(lambda: node.doa)
+    assert len(node.hear(audio_frames(demo(1, 1.1)))) == 1
 
     misspelt = ros.start(NODE, ARRAY | {f"{override}.reliabilty": "best_effort"})
     assert misspelt.wait(PATIENCE) == 2 and f"{override}.reliability" in misspelt.output

@@ -76,7 +76,7 @@ class LetterMixture(Mixture):
     live = 1000
     WIDTHS = (math.radians(1), math.radians(20))
     TALLEST = 2.0  # of the tallest bin, as a peak may lie between two bins
-    COMPETITIVE = math.log(10)  # Table II's competitive models lie within 2, the others past 3.4
+    COMPETITIVE = math.log(10)  # Table II's competitive models lie within 2, the others from 3.7
 
     def __init__(self, arc: Arc, azimuths: Doubles, votes: Doubles) -> None:
         bins = max(1, round(math.sqrt(votes.sum())))

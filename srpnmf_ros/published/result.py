@@ -76,11 +76,12 @@ def fitted(mixture: Mixture, counts: Iterable[int]) -> Finding:
     log_evidence[list(fits)] = [fit.evidence.log_evidence for fit in fits.values()]
     probabilities = mixture.posterior(log_evidence)
     best = int(probabilities.argmax())
+    rounding = mixture.arc.span / len(mixture.azimuths) / np.sqrt(12)  # of a vote to its bin
     peaks = []
     for centre in fits[best].centres.tolist():
         # Quantiles, because some samples have put their Laplacians on other peaks.
         centre += np.median(_nearest(fits[best], centre))
-        spread = np.quantile(np.abs(_nearest(fits[best], centre)), 0.68)
+        spread = np.hypot(np.quantile(np.abs(_nearest(fits[best], centre)), 0.68), rounding)
         near = {n: np.mean(np.abs(_nearest(fit, centre)) < NEAR) for n, fit in fits.items() if n}
         belief = sum(probabilities[n] * share for n, share in near.items())
         peaks.append(Peak(centre, float(spread), min(1.0, float(belief))))

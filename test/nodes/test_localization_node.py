@@ -245,8 +245,8 @@ def test_overload_drops_the_oldest_audio_and_says_so(ros):
 
 
 def test_markers_are_an_arrow_a_source(ros):
+    markers = ros.collect(MarkerArray, "markers")
     node = Running(ros)
-    markers = ros.connect(MarkerArray, "markers")
     last = node.hear(audio_frames(demo(5, 8)))[-1]
     ros.wait(
         lambda: markers and markers[-1].markers and markers[-1].markers[0].header == last.header

@@ -7,24 +7,16 @@ from importlib import import_module
 from typing import Any
 
 from nav_msgs.msg import Odometry
-from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Imu
 
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.messages import Decoder
 from srpnmf_ros.io.stream import Block
-from srpnmf_ros.nodes.base import BaseNode
+from srpnmf_ros.nodes.base import BaseNode, Unattended
 
 OUR_TYPE = "srpnmf_ros/msg/AudioFrame"
 QUEUE_DEPTH = 300  # messages; 3 s of ours replayed at 10x, or of a driver's that last 10 ms
-
-
-class Polled(MutuallyExclusiveCallbackGroup):
-    """Keeps subscriptions from waking the executor, which costs as much as an estimate does."""
-
-    def can_execute(self, entity: object) -> bool:
-        return False
 
 
 class AudioInput:
@@ -33,7 +25,6 @@ class AudioInput:
     def __init__(self, node: BaseNode, on_audio: Callable[[list[Any]], None]) -> None:
         self._node, self._on_audio = node, on_audio
         self._decoder = Decoder()
-        self._polled = Polled()
         self._infos: list[Any] = []
         self.topic = node.resolve_topic_name("audio")
         self.heading = self._subscribe_heading()
@@ -125,7 +116,8 @@ class AudioInput:
         return self._poll(self._node.subscription, kind, odometry or imu, _any_publisher())
 
     def _poll(self, create: Callable[..., Any], kind: type, topic: str, qos: QoSProfile) -> Any:
-        return create(kind, topic, lambda _: None, qos, callback_group=self._polled)
+        """A subscription that is read when audio comes: a wake-up costs as much as an estimate."""
+        return create(kind, topic, lambda _: None, qos, callback_group=Unattended())
 
 
 def _any_publisher() -> QoSProfile:

@@ -15,6 +15,7 @@ from rcl_interfaces.msg import (
     ParameterDescriptor,
     SetParametersResult,
 )
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -42,6 +43,13 @@ class Status:
     logged: bool = True
 
 
+class Unattended(MutuallyExclusiveCallbackGroup):
+    """Keeps its members, and their QoS events, out of the executor's every wait."""
+
+    def can_execute(self, entity: object) -> bool:
+        return False
+
+
 class BaseNode(Node):
     """A node whose parameters come from their definitions, and which reports on itself."""
 
@@ -54,7 +62,7 @@ class BaseNode(Node):
         self.add_on_set_parameters_callback(self._on_set_parameters)
 
         self._logged: dict[str, tuple[bytes, float]] = {}
-        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._diagnostics = self.publisher(DiagnosticArray, "/diagnostics", 10)
         # Simulated time stands still exactly when there is something to report.
         self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(DIAGNOSTICS_PERIOD, self.report, clock=self.steady_clock)
@@ -68,7 +76,8 @@ class BaseNode(Node):
 
     def publisher(self, kind: type, topic: str, depth: int) -> Any:
         """A reliable publisher whose QoS users can override."""
-        return self._overridable(self.create_publisher, kind, topic, QoSProfile(depth=depth))
+        create = partial(self.create_publisher, callback_group=Unattended())
+        return self._overridable(create, kind, topic, QoSProfile(depth=depth))
 
     def subscription(self, kind: type, topic: str, *args: object, **options: Any) -> Any:
         """`create_subscription`, with a QoS that users can override."""

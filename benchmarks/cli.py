@@ -1,11 +1,8 @@
 """Start-up, speed and memory of `srpnmf locate`, on files and bags made from the demo recording.
 
-    python benchmarks/cli.py [--quick]
-
-The full run writes an hour of 8 channels, about 2 GB at a time, to the temporary folder.
+It writes an hour of 8 channels, about 2 GB at a time, to the temporary folder.
 """
 
-import argparse
 import os
 import resource
 import shutil
@@ -15,10 +12,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import numpy as np
 import soundfile
+from figures import Row
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 import srpnmf_ros
@@ -38,32 +35,24 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if "_NUM_THREAD
 ARRAYS = {4: "respeaker_usb_v2", 8: "matrix_creator"}
 
 
-class Row(NamedTuple):
-    what: str
-    value: float
-    unit: str
-    target: str
-
-
-def measure(quick: bool = False) -> Iterator[Row]:
-    """Each figure as it is measured. `quick` takes a tenth of each duration."""
-    minute = 6 if quick else 60
+def measure() -> Iterator[Row]:
+    """Each figure as it is measured."""
     yield Row("srpnmf --help", _first_line("--help"), "s", "at most 0.2")
     with TemporaryDirectory() as name:
         folder, cpu = Path(name), {}
         for kind, write in (("file", _write_file), ("bag", _write_bag)):
-            words = _locate(write(folder, 10 * minute, 4), 4)
+            words = _locate(write(folder, 600, 4), 4)
             yield Row(f"first estimate from a {kind}", _first_line(*words), "s", "at most 1")
             cpu[kind], _ = _run(words)
-        what = f"{10 * minute} s file, 4 microphones"
-        yield Row(what, 10 * minute / cpu["file"], "× real time", "at least 150")
+        what = "10-minute file, 4 microphones"
+        yield Row(what, 600 / cpu["file"], "× real time", "at least 150")
         yield Row("the same as a bag", cpu["file"] / cpu["bag"], "× the speed", "at least 0.5")
 
         for kind, write in (("file", _write_file), ("bag", _write_bag)):
             (short_cpu, short_peak), (long_cpu, long_peak) = (
-                _run(_locate(write(folder, minutes * minute, 8), 8)) for minutes in (6, 60)
+                _run(_locate(write(folder, minutes * 60, 8), 8)) for minutes in (6, 60)
             )
-            what = f"{60 * minute} s {kind}, 8 channels"
+            what = f"1-hour {kind}, 8 channels"
             yield Row(f"{what}: memory", long_peak, "MB", "under 250")
             yield Row(f"{what}: memory", long_peak / short_peak, "× a tenth's", "at most 1.1")
             yield Row(f"{what}: CPU", long_cpu / short_cpu, "× a tenth's", "at most 11")
@@ -132,10 +121,3 @@ def _write_bag(folder: Path, seconds: int, channels: int) -> Path:
             frame = store.types[name](header, number * BLOCK, RATE, channels, block.ravel())
             writer.write(connection, stamp_ns, store.serialize_cdr(frame, name))
     return folder / "bag"
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--quick", action="store_true", help="take a tenth of each duration")
-    for row in measure(parser.parse_args().quick):
-        print(f"{row.what:34} {row.value:7.2f} {row.unit:12} {row.target}", flush=True)

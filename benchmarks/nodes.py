@@ -1,9 +1,4 @@
-"""What the nodes cost: CPU beside a bare rclpy node, memory and latency. Linux only.
-
-    tools/ros-env python benchmarks/nodes.py [SECONDS]
-
-`measure()` returns the same figures by name.
-"""
+"""What the nodes cost: CPU beside a bare rclpy node, memory and latency. Linux only."""
 
 import os
 import sys
@@ -12,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from figures import Row
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT / "test"), str(ROOT / "test" / "nodes")]
@@ -57,19 +53,17 @@ def measure(seconds=30.0):
     node = feed(lambda ros: ros.start("localization_node", ARRAY), samples)
     bare = feed(lambda ros: ros.run(sys.executable, "-c", BARE_NODE, ros.namespace), samples)
     engine = paced_engine_cpu(np.split(samples, periods))
-    return {
-        "engine at the node's pace, CPU %": engine,
-        "bare rclpy node, CPU %": bare["cpu"],
-        "localization_node, CPU %": node["cpu"],
-        "localization_node less the engine, in bare nodes": (node["cpu"] - engine) / bare["cpu"],
-        "localization_node, peak memory, MB": node["memory"],
-        "audio to doa, median, ms": np.median(node["latencies"]),
-        "audio to doa, 99th percentile, ms": np.percentile(node["latencies"], 99),
-        "audio to doa through the bare node, 99th percentile, ms": np.percentile(
-            bare["latencies"], 99
-        ),
-        "capture_node, 8 channels at 48 kHz, CPU %": capture_cpu(seconds),
-    }
+    yield Row("engine at the node's pace", engine, "% of a core")
+    yield Row("bare rclpy node", bare["cpu"], "% of a core")
+    yield Row("localization_node", node["cpu"], "% of a core")
+    overhead = (node["cpu"] - engine) / bare["cpu"]
+    yield Row("localization_node less the engine", overhead, "× the bare node", "at most 1.3")
+    yield Row("localization_node", node["memory"], "MB", "under 150")
+    yield Row("audio to doa, median", np.median(node["latencies"]), "ms")
+    yield Row(
+        "audio to doa, 99th percentile", np.quantile(node["latencies"], 0.99), "ms", "under 10"
+    )
+    yield Row("capture_node, 8 channels at 48 kHz", capture_cpu(seconds), "% of a core", "under 2")
 
 
 def feed(start, samples):
@@ -142,8 +136,3 @@ class CpuMeter:
             + sum(map(self._seconds, (task / "children").read_text().split()))
             for task in Path(f"/proc/{pid}/task").iterdir()
         )
-
-
-if __name__ == "__main__":
-    for name, figure in measure(*map(float, sys.argv[1:])).items():
-        print(f"{name:58}{figure:8.2f}")

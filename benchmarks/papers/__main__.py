@@ -7,16 +7,18 @@ It reads ../shared/data. All sections together take about seven minutes of one c
 
 import argparse
 import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))
 
 import letter
 import srp_nmf
-from common import DATA
+from figures import DATA
 
 SECTIONS = {
     "harmonics": srp_nmf.harmonics,
     "beta": srp_nmf.beta,
     "comparison": srp_nmf.comparison,
-    "speed": srp_nmf.speed,
     "letter": letter.experiments,
     "counting": letter.counting,
     "dynesty": letter.against_dynesty,

@@ -1,11 +1,11 @@
 """Clips with truth, and tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from figures import DATA, SPEECH
 from numpy.typing import ArrayLike
 
 from srpnmf_ros import Estimate, MicArray, load_array, published
@@ -15,8 +15,6 @@ from srpnmf_ros.evaluation.scene import Scene, Speaker
 from srpnmf_ros.evaluation.truth import Talker, read_truth
 from srpnmf_ros.io.audio import read_audio
 
-DATA = Path(__file__).resolve().parents[3] / "shared/data"
-SPEECH = sorted((DATA / "speech").glob("*.flac"))
 REAL_SETS = ("sisec", "aira", "respeaker", "leuven")
 
 
@@ -64,12 +62,6 @@ def level_scene(
         for voice, (azimuth, distance) in zip(voices, places, strict=False)
     )
     return Scene(array, speakers, seed=seed, **room)
-
-
-def table(title: str, header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
-    print(f"\n{title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, row)), "|", flush=True)
 
 
 def degrees(azimuths: ArrayLike) -> str:

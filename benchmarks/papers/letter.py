@@ -4,7 +4,8 @@ import time
 
 import dynesty
 import numpy as np
-from common import REAL_SETS, SPEECH, Case, degrees, level_scene, line, recorded, simulated, table
+from common import REAL_SETS, Case, degrees, level_scene, line, recorded, simulated
+from figures import SPEECH, table
 
 from srpnmf_ros import MicArray
 from srpnmf_ros.engine.geometry import unit_vectors

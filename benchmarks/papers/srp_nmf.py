@@ -1,17 +1,17 @@
 """The experiments of the SRP-NMF paper."""
 
-import timeit
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from common import REAL_SETS, SPEECH, Case, degrees, level_scene, line, recorded, simulated, table
+from common import REAL_SETS, Case, degrees, level_scene, line, recorded, simulated
+from figures import table
 
 from srpnmf_ros import MicArray
 from srpnmf_ros.engine.nmf import factorize, update_activations, update_atoms
 from srpnmf_ros.engine.spectra import Floats
-from srpnmf_ros.evaluation.scene import Scene, random_scene
+from srpnmf_ros.evaluation.scene import Scene
 from srpnmf_ros.evaluation.scoring import score_clip, total
 from srpnmf_ros.published import METHODS, srp
 from srpnmf_ros.published.clip import GRID_STEP, Clip, Framing
@@ -178,12 +178,3 @@ def _direct_paths(scene: Scene) -> Iterator[Case]:
 def _cell(method: str, cases: list[Case]) -> str:
     scores = (score_clip(case.estimate(method).sources, case.talkers) for case in cases)
     return CELL.format(**total(scores).metrics())
-
-
-def speed() -> None:
-    case = simulated(random_scene(SQUARE, 0, SPEECH, talkers=3, duration=5))
-    rows = [
-        [method, f"{min(timeit.repeat(partial(case.locate, method), number=1, repeat=3)):.3f}"]
-        for method in METHODS
-    ]
-    table("5 s of 4 channels with the count given, best of 3", ["Method", "Seconds"], rows)

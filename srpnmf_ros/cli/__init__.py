@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
 from importlib import import_module
@@ -41,6 +42,8 @@ class _Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Before numpy loads. Our products are too small to gain from threads, which spin when idle.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # Being terminated unwinds like Ctrl-C, so that drafts of output files are removed.
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) == signal.SIG_DFL:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -101,7 +100,6 @@ def command(
         talkers:
         - {azimuth_deg: 30, start: 2.5, end: 9}
     """
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to the processes
     from rich.console import Console
 
     from srpnmf_ros.evaluation import runner

@@ -1,19 +1,25 @@
-"""The posterior over how many people are talking."""
+"""Which peaks are talkers, and the posterior over how many people are talking.
 
-import math
+Each peak is absent, clutter or a talker. The mixture's evidence weighs absent against the other
+two. Echoes and aliases are real peaks too, so their support decides between those.
+"""
+
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from srpnmf_ros.engine.mixture import PEAKS, Fit, Mixture
-from srpnmf_ros.engine.network import logistic
-from srpnmf_ros.engine.peaks import Witness
+from srpnmf_ros.engine.evidence import NestedEvidence, laplace_evidence
+from srpnmf_ros.engine.mixture import PEAKS, Mixture
 from srpnmf_ros.engine.spectra import Floats
+from srpnmf_ros.engine.support import Support
 
-TYPICAL_MASS = 20.0  # the mean of the exponential prior on a peak's mass
-ACTIVE_TIME = 0.3  # s
-ACTIVE_MASS = 0.5
+PRESENCE_LOG_ODDS = 5.0  # prior; a room's echoes leave few directions without some peak
+CERTAIN = 0.9999  # so that more sure peaks than `max_sources` still leave a posterior
+TYPICAL_ERROR = 2 / 360  # turns
+MOUNTING_ERROR = 0.8 / 360  # turns; how well anyone knows which way an array points
+UNLIKELY = 1e-3
 
 
 class Peak(NamedTuple):
@@ -21,51 +27,51 @@ class Peak(NamedTuple):
     serial: int
     bearing: float  # turns
     height: float  # the sine of the elevation
-    stddev: float  # radians
+    stddev: float  # turns
     active: bool
+
+
+def read_talker(outputs: Floats, evidence: Floats, heights: Floats) -> tuple[Floats, ...]:
+    """Each peak's chance of being a talker, its bearing's spread, and its height less echoes."""
+    belief = CERTAIN * expit(evidence + PRESENCE_LOG_ODDS) * expit(outputs[0])
+    stddev = np.hypot(TYPICAL_ERROR * np.exp(np.minimum(outputs[1], 3)), MOUNTING_ERROR)
+    return belief, stddev, heights * (1 + outputs[3])
 
 
 class Counter:
     def __init__(self, mixture: Mixture, talker: Callable[[Floats], Floats]) -> None:
-        self._mixture, self._talker, self._witness = mixture, talker, Witness(mixture)
-        self._recent = math.ceil(ACTIVE_TIME / mixture.period - 1e-9)
+        self._mixture, self._talker = mixture, talker
+        self._support, self._nested = Support(mixture), NestedEvidence(mixture)
+        self.heights = np.zeros(PEAKS, np.float32)  # as the votes give them
 
     def weigh(self, method: str) -> list[Peak]:
         """The peaks that may be talkers, the most probable first."""
         mixture = self._mixture
         fit = mixture.refit()
+        if fit is None:
+            return []
         evidence = laplace_evidence(mixture, fit)
-        support = self._witness.support(fit, evidence)
-        log_odds, log_stddev = self._talker(support.cues)
-        columns = (
-            (logistic(log_odds) * (mixture.masses > 0.02) * 0.9999).tolist(),
-            mixture.serials,
-            mixture.centres.tolist(),
-            support.heights.tolist(),
-            (np.exp(np.minimum(log_stddev, 3.5)) * math.radians(2)).tolist(),
-            (fit.masses[:, : self._recent].sum(axis=1) > ACTIVE_MASS).tolist(),
-        )
-        return sorted(
-            (Peak(*row) for row in zip(*columns, strict=True) if row[0] > 1e-3), reverse=True
-        )
+        if method == "nested":
+            evidence = self._nested.refine(fit, evidence)
+        outputs = self._talker(self._support.cues(fit, evidence))
+        self.heights = fit.means[0]
+        belief, stddev, heights = read_talker(outputs, evidence, self.heights)
+        columns = belief * (mixture.masses > 0), mixture.centres, heights, stddev, outputs[2]
+        rows = zip(mixture.serials, np.array(columns).T.tolist(), strict=True)
+        peaks = [
+            Peak(probability, serial, bearing, height, spread, active > 0)
+            for serial, (probability, bearing, height, spread, active) in rows
+            if probability > UNLIKELY
+        ]
+        return sorted(peaks, reverse=True)
 
 
-def laplace_evidence(mixture: Mixture, fit: Fit) -> Floats:
-    """Each peak's log Bayes factor, against the mixture without it."""
-    without = np.maximum(1 - fit.intensities / fit.total, 1e-6).reshape(PEAKS, -1)
-    gain = -(np.log(without) @ mixture.weights.ravel()) - mixture.masses
-    precision = fit.claims.reshape(PEAKS, -1) @ (1 / np.square(mixture.widths)).ravel()
-    spreads = (mixture.masses + 0.5) / (precision + 2 * np.pi)
-    occam = np.log(2 * np.pi / TYPICAL_MASS * np.sqrt(spreads)) - mixture.masses / TYPICAL_MASS
-    return gain + occam
-
-
-def count_posterior(beliefs: list[float], most: int) -> list[float]:
+def count_posterior(peaks: list[Peak], most: int) -> list[float]:
     """P(0), P(1), … P(`most`): a count's evidence sums over which peaks are its talkers."""
     posterior = [1.0] + [0.0] * most
-    for belief in beliefs:
-        for count in range(most, 0, -1):
-            posterior[count] += belief * (posterior[count - 1] - posterior[count])
-        posterior[0] *= 1 - belief
+    for seen, peak in enumerate(peaks, start=1):
+        for count in range(min(seen, most), 0, -1):
+            posterior[count] += peak.probability * (posterior[count - 1] - posterior[count])
+        posterior[0] *= 1 - peak.probability
     total = sum(posterior)
     return [probability / total for probability in posterior]

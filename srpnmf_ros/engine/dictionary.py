@@ -11,14 +11,15 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from srpnmf_ros.engine.nmf import factorize
-from srpnmf_ros.engine.spectra import TINY, Floats, Framing
+from srpnmf_ros.engine.nmf import learn_atoms
+from srpnmf_ros.engine.spectra import HOP_TIME, TINY, Floats, Framing
 from srpnmf_ros.errors import InputError
 
 SHIPPED = Path(__file__).with_name("dictionary.npz")
 FORMAT = 1
 MAX_ATOMS = 128
 FREQUENCIES = np.linspace(0, 8000, 257)  # Hz, on which atoms are learned
+MIN_SPEECH = 2.0  # s
 SPEECH_FLOOR = 0.3  # frames with less than this share of the mean level are pauses
 
 
@@ -37,8 +38,9 @@ class Dictionary:
     def learn(cls, frames: Iterable[Floats], *, atoms: int, beta: float) -> Dictionary:
         """Learn from what `speech_frames` gives for each recording."""
         magnitudes = np.concatenate(list(frames), axis=1)
-        learned, _ = factorize(magnitudes, atoms=atoms, beta=beta, iterations=200)
-        learned /= learned.sum(axis=0)
+        if magnitudes.shape[1] * HOP_TIME < MIN_SPEECH:
+            raise InputError(f"A dictionary needs at least {MIN_SPEECH:g} s of speech. Give more.")
+        learned = learn_atoms(magnitudes, atoms=atoms, beta=beta)
         return cls(FREQUENCIES, learned[:, np.argsort(FREQUENCIES @ learned)])
 
     @classmethod
@@ -73,7 +75,8 @@ class Dictionary:
 
 def speech_frames(samples: Floats, rate: float) -> Floats:
     """The frames of samples[sample, channel] that aren't pauses, as magnitudes[bin, frame]."""
-    framing = Framing(rate)
+    framing = Framing(rate, (0, FREQUENCIES[-1] + 1))
+    samples = np.pad(np.nan_to_num(samples, posinf=0, neginf=0), ((0, framing.span), (0, 0)))
     power = np.square(np.abs(framing.spectra(samples)).mean(axis=2)).T
     level = np.sqrt(np.sqrt(power)).sum(axis=1)
     spoken = power[level * len(level) > SPEECH_FLOOR * level.sum()]

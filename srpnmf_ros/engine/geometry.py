@@ -153,7 +153,7 @@ def _checked_channels(value: ArrayLike, microphones: int) -> tuple[int, ...]:
     channels = _numbers(value, "channels", form)
     valid = np.unique(channels[np.isin(channels, np.arange(MAX_CHANNELS))])
     if channels.shape != (microphones,) or len(valid) != microphones:
-        raise InputError(f"`channels` must be {form}; got {value}.")
+        raise InputError(f"`channels` must be {form}; got {value!r}.")
     return tuple(int(channel) for channel in channels)
 
 

@@ -1,7 +1,6 @@
 """The public face of the engine: blocks of samples in, estimates out."""
 
 from collections.abc import Mapping
-from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +9,7 @@ from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.engine.geometry import MicArray, wrap
 from srpnmf_ros.engine.mixture import BINS
 from srpnmf_ros.engine.mount import Heading
-from srpnmf_ros.engine.network import Calibration
+from srpnmf_ros.engine.network import shipped_calibration
 from srpnmf_ros.engine.periods import Periods
 from srpnmf_ros.engine.pipeline import Pipeline
 from srpnmf_ros.engine.settings import SETTINGS, Settings
@@ -23,7 +22,7 @@ LONGEST_GAP = 365 * 86_400  # s; a longer one is a corrupt index
 class Localizer:
     """Says how many people are talking, and from where, once for each period of samples.
 
-    `settings` maps names such as "counting.max_sources" to values. Sources' ids start at `first_id`.
+    `settings` maps names such as "counting.max_sources" to values. Ids start at `first_id`.
     """
 
     def __init__(
@@ -36,13 +35,13 @@ class Localizer:
     ) -> None:
         if not isinstance(array, MicArray):
             raise InputError("The array must be a MicArray, such as `load_array` returns.")
-        if not (isinstance(sample_rate, Real) and MIN_RATE <= sample_rate <= MAX_RATE):
+        if not MIN_RATE <= sample_rate <= MAX_RATE:
             raise InputError(
-                f"The sample rate is {sample_rate!r} Hz, and must be from {MIN_RATE} to {MAX_RATE}. "
+                f"The sample rate is {sample_rate} Hz, and must be from {MIN_RATE} to {MAX_RATE}. "
                 "Resample the audio, or record at a rate in that range."
             )
         self.array, self.sample_rate = array, sample_rate
-        self._pipeline = Pipeline(array, sample_rate, Settings(settings), Calibration.shipped())
+        self._pipeline = Pipeline(array, sample_rate, Settings(settings), shipped_calibration())
         self._pipeline.tracker.next_id = first_id
         self._channels = list(array.channels or range(len(array)))
         self._periods: Periods | None = None

@@ -30,10 +30,9 @@ class Microphones:
     def listen(self, spectra: Spectra) -> tuple[Spectra, Floats]:
         """The spectra[bin, frame, mic] in use, and their power[frame, bin] (equation 14)."""
         by_mic = spectra.transpose(1, 2, 0)
-        magnitudes = np.abs(by_mic)
-        self._check(magnitudes.sum(axis=(0, 2)).tolist())
-        power = np.square(magnitudes.take(self.in_use, axis=1).sum(axis=1))
-        return by_mic.take(self.in_use, axis=1).transpose(2, 0, 1), power
+        self._check(np.abs(by_mic[-1]).sum(axis=1).tolist())
+        by_mic = by_mic.take(self.in_use, axis=1)
+        return by_mic.transpose(2, 0, 1), np.square(np.abs(by_mic).sum(axis=1))
 
     def _check(self, levels: list[float]) -> None:
         median = sorted(levels)[len(levels) // 2] or max(levels)

@@ -5,29 +5,36 @@ expectation-maximisation from the last period's fit, which makes a peak a track 
 """
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from srpnmf_ros.engine.linear import product
 from srpnmf_ros.engine.spectra import Floats
-from srpnmf_ros.engine.votes import CUES, HEIGHT, Votes
+from srpnmf_ros.engine.votes import CUES, Votes
 
-PEAKS = 9
+PEAKS = 8
 BINS = 72  # of the histogram in which new peaks are sought
 SEED_TIME = 0.6  # s over which unexplained votes gather into a new peak
-FIT_TIME = 1.2  # s over which a walk is taken to be steady
+FIT_TIME = 2.0  # s over which a walk is taken to be steady
 WALK_RATE = 25 / 360  # turns/s: the prior's spread for one who walks
-WALK_LOG_ODDS = -3.0  # most talkers keep still
+WALK_LOG_ODDS = -2.0  # most talkers keep still
 JITTER = 2 / 360  # turns: the error that all votes of one period share
-SAME_PEAK = 8 / 360  # turns
+TRIAL_RATES = np.arange(-36, 37, 9, dtype=np.float32) / 360  # turns/s
+SYLLABLE = 1.5  # weight; less is too little to tell a walk by
+EMPTY = 0.5  # weight; half of one sure vote
+SAME_PEAK = 9 / 360  # turns
+_NO_VOTE = np.array([0, 1, 0, 0, 1], np.float32)[:, None, None]
 
 
 def laplacians(offsets: NDArray[Any], widths: NDArray[Any]) -> NDArray[Any]:
     """Laplacians of height 1, at `offsets` from their centres."""
-    # The clamp keeps far tails from becoming denormals.
-    return np.exp(np.maximum(np.abs(offsets) / -widths, -30))
+    return _decay(np.abs(offsets) / widths)
+
+
+def _decay(misfits: NDArray[Any]) -> NDArray[Any]:
+    return np.exp(-np.minimum(misfits, 30))  # farther tails would become denormals, which are slow
 
 
 def around(turns: NDArray[Any]) -> NDArray[Any]:
@@ -35,118 +42,140 @@ def around(turns: NDArray[Any]) -> NDArray[Any]:
     return turns - np.rint(turns)
 
 
-@dataclass(frozen=True)
-class Fit:
-    """How the peaks share the window's votes, newest period first."""
+class Fit(NamedTuple):
+    """How the peaks share the window's votes. Periods run from the newest to the oldest."""
 
-    intensities: Floats  # [peak, period, vote]: each peak's expected mass per turn at each vote
-    total: Floats  # [period, vote]: the same for the whole mixture
+    shares: Floats  # [peak, vote]: the chance that each vote is each peak's
     masses: Floats  # [peak, period]
-    claims: Floats  # [peak, period, vote]: the weight that each peak takes
-    misfits: Floats  # [peak, period, vote]: in widths
+    totals: Floats  # [period], the background included
+    means: Floats  # [trait, peak], of the votes' traits; the first is their height
+    precisions: Floats  # [peak], of the centres, per turn squared
+    apart: Floats  # [peak, peak], turns; a peak is a whole turn from itself
 
 
 class Mixture:
     def __init__(self, periods: int, period: float, votes: int, one_sided: bool) -> None:
-        self.ages = (np.arange(periods, dtype=np.float32) + 0.5) * period  # s
         self.period, self._span = period, 0.5 if one_sided else 1.0
+        self.ages = (np.arange(periods, dtype=np.float32) + 0.5) * period  # s
         self._votes = np.zeros((5 + CUES, periods, votes), np.float32)
-        self.bearings, self.weights, self.widths = self._votes[:3]
-        self.cues = self._votes[3:]
-        self.heights = self.cues[2 + HEIGHT]
-        self.widths[:] = 1
+        self.bearings, self.intensity, self.heights, self.weights, self.widths = self._votes[:5]
+        self._flat = self._votes.reshape(len(self._votes), -1)
+        self._votes[:5] = _NO_VOTE
 
-        self.centres = np.zeros(PEAKS, np.float32)  # now
-        self.rates = np.zeros(PEAKS, np.float32)  # turns/s
+        self._paths = np.zeros((2, PEAKS), np.float32)
+        self.centres, self.rates = self._paths  # turns now, and turns/s
         self.masses = np.zeros(PEAKS, np.float32)
-        self.serials = list(range(PEAKS))  # changes when a peak is replaced
-        self._background = 1.0
+        self.serials = list(range(PEAKS))  # a peak that is replaced gets a new one
+        self.filled = 0.0  # the share of the window that has passed since the stream began
+        self._background = 1.0  # mass per turn
         self._unexplained = np.zeros(BINS)
+
         self._recency = np.exp(-self.ages / FIT_TIME)
         self._powers = np.vander(-self.ages, 3, increasing=True).astype(np.float32)
+        self._times = self._powers[:, :2].T.repeat(votes, axis=1)
         bins = np.arange(BINS) / BINS
         self._smoothing = laplacians(around(bins[:, None] - bins), np.array(1.2 / BINS))
-        self._twice = np.tri(PEAKS, dtype=np.float32)
+        self._ones = np.ones(votes, np.float32)  # a product sums faster than `sum` does
+        self._same = np.eye(PEAKS, dtype=np.float32)
 
     def advance(self, periods: int) -> None:
         """Age the window. The new periods have no votes yet."""
         periods = min(periods, len(self.ages))
-        self._votes[:, periods:] = self._votes[:, :-periods]
-        self.weights[:periods] = 0
-        self.centres = around(self.centres + periods * self.period * self.rates)
+        self.filled = min(1.0, self.filled + periods / len(self.ages))
+        everything, shift = self._votes.ravel(), periods * len(self._ones)
+        everything[shift:] = everything[:-shift]
+        self._votes[:5, :periods] = _NO_VOTE
+        self.centres[:] = around(self.centres + periods * self.period * self.rates)
         self._unexplained *= math.exp(-periods * self.period / SEED_TIME)
 
     def add(self, votes: Votes, headings: Floats) -> None:
         """Take this period's votes. Those that no peak explains may start one."""
         bearings, weights, widths = votes.bearings + headings, votes.weights, votes.widths
+        explained = self.masses @ laplacians(around(bearings - self.centres[:, None]), widths)
+        background = self._background * widths
+        intensity = explained / 2 + background
         new = self._votes[:, 0, : len(weights)]
-        new[0], new[1], new[2], new[3], new[4] = (
-            bearings,
-            weights,
-            widths,
-            weights,
-            np.log(50 * widths),
-        )
+        new[:5] = bearings, intensity, votes.heights, weights, widths
         new[5:] = votes.cues
-        heights = self.masses @ laplacians(around(bearings - self.centres[:, None]), widths)
-        stray = weights * self._background / (self._background + heights / (2 * widths))
+        stray = weights * background / intensity
         bins = np.rint(bearings * BINS).astype(np.intp) % BINS
         self._unexplained += np.bincount(bins, stray, BINS)
         gathered = self._smoothing @ self._unexplained
         best, weakest = gathered.argmax(), self.masses.argmin()
         if gathered[best] > self.masses[weakest]:
-            self.centres[weakest], self.rates[weakest] = best / BINS, 0
-            self.masses[weakest] = gathered[best]
+            centre, mass = float(best) / BINS, float(gathered[best])
+            self.centres[weakest], self.masses[weakest] = centre, mass
+            self.rates[weakest] = self._likeliest_rate(centre, mass) if mass > SYLLABLE else 0
             self.serials[weakest] += PEAKS
             self._unexplained *= 1 - np.sqrt(self._smoothing[best])
 
-    def refit(self) -> Fit:
-        self._merge()
-        walked = self.rates[:, None] * -self.ages
-        offsets = around(self.bearings - (self.centres[:, None] + walked)[:, :, None])
-        sharpness = 1 / self.widths
-        intensities = laplacians(offsets, self.widths)
-        intensities *= sharpness
-        intensities *= self.masses[:, None, None] / 2
-        total = intensities.sum(axis=0) + self._background
-        claims = intensities * (self.weights / total)
-        ones = np.ones(claims.shape[2], np.float32)
-        masses = claims @ ones
-        self.masses = masses.sum(axis=1)
-        self.masses *= self.masses > 1e-4
-        self._background = (float(self.weights.sum() - self.masses.sum()) + 0.2) / self._span
+    def _likeliest_rate(self, centre: float, mass: float) -> float:
+        """A soft walker is heard in snatches, which only a peak born walking joins up."""
+        paths = centre - TRIAL_RATES[:, None] * self.ages
+        heights = laplacians(around(self.bearings - paths[:, :, None]), self.widths)
+        gains = np.log1p(heights * (2 * mass / self.intensity)).reshape(len(paths), -1)
+        return TRIAL_RATES[
+            (gains @ self.weights.ravel() + WALK_LOG_ODDS * (TRIAL_RATES != 0)).argmax()
+        ]
 
-        # The median, which fits a Laplacian, is a mean whose weights fall with the offset.
+    def refit(self) -> Fit | None:
+        """None if the window holds next to nothing."""
+        totals = self.weights @ self._ones
+        total = float(totals.sum())
+        if total < EMPTY:
+            self.masses[:] = 0
+            return None
+        apart = self._merge()
+        bearings, intensity, _, weights, widths = self._flat[:5]
+        offsets = around(bearings - self._paths.T @ self._times)
+        sharpness = 1 / widths
         misfits = np.abs(offsets) * sharpness
-        pulls = claims * np.square(sharpness) / (1 + misfits)
-        pull = pulls @ ones + 1e-3
-        self._walk((pulls * offsets) @ ones / pull + walked, pull)
-        return Fit(intensities, total, masses, claims, misfits)
+        shares = _decay(misfits)
+        shares *= 0.5 * self.masses[:, None]
+        # All in mass per width, which spares scaling each Laplacian to unit area.
+        np.add(shares.sum(axis=0), self._background * widths, out=intensity)
+        shares /= intensity
 
-    def _walk(self, offsets: Floats, precisions: Floats) -> None:
-        """Fit each peak's offsets[peak, period] with a walk, as far as they show one."""
-        weights = self._recency / (1 / precisions + JITTER**2)
-        weight, time, time_squared = (weights @ self._powers).T
-        offset, moment = ((weights * offsets) @ self._powers[:, :2]).T
-        mean_time = time / weight
-        trend = moment - mean_time * offset
-        certainty = np.maximum(time_squared - mean_time * time, 0) * WALK_RATE**2 + 1
-        rates = trend * WALK_RATE**2 / certainty
-        odds_against = np.sqrt(certainty) * np.exp(
-            -WALK_LOG_ODDS - np.minimum(trend * rates, 60) / 2
-        )
-        self.rates = rates / (1 + odds_against)
-        self.centres = self.centres + offset / weight - self.rates * mean_time
+        # The median, which fits a Laplacian, is a mean whose weights fall with the misfit.
+        terms = np.empty((3, *shares.shape), np.float32)
+        claims = np.multiply(shares, weights, out=terms[0])
+        np.divide(claims * np.square(sharpness), 1 + misfits, out=terms[1])
+        np.multiply(terms[1], offsets, out=terms[2])
+        by_period = terms.reshape(3, PEAKS * len(totals), -1) @ self._ones
+        masses, precisions, pulls = by_period.reshape(3, PEAKS, -1)
+        self._walk(precisions, pulls)
 
-    def _merge(self) -> None:
+        mass, precision, _ = by_period.reshape(3, PEAKS, -1).sum(axis=2)
+        self.masses = mass * (mass > 1e-3)
+        self._background = (max(total - sum(mass.tolist()), 0) + 0.2) / self._span
+        means = product(self._flat[2:], claims.T) / (mass + 1e-3)
+        return Fit(shares, masses, totals, means, precision, apart)
+
+    def _walk(self, precisions: Floats, pulls: Floats) -> None:
+        """Move each peak toward its votes, [peak, period], and let it walk as far as they show."""
+        trust = self._recency / (1 + JITTER**2 * precisions)
+        sums = np.concatenate([trust * precisions @ self._powers, trust * pulls @ self._powers], 1)
+        paths = []
+        for row, (centre, rate) in zip(sums.tolist(), self._paths.T.tolist(), strict=True):
+            weight, time, time_squared, pull, moment, _ = row
+            weight += 0.01
+            mean_time = time / weight
+            spread = max(time_squared - mean_time * time, 0)
+            trend = moment - mean_time * pull + rate * spread
+            certainty = spread * WALK_RATE**2 + 1
+            walking = trend * WALK_RATE**2 / certainty
+            walking /= 1 + math.sqrt(certainty) * math.exp(-WALK_LOG_ODDS - trend * walking / 2)
+            paths.append((centre + pull / weight + (rate - walking) * mean_time, walking))
+        self._paths.T[:] = paths
+
+    def _merge(self) -> Floats:
         """Make one of two peaks that have been together for a second. Crossing ones stay two."""
         now = around(self.centres[:, None] - self.centres)
-        apart = np.maximum(np.abs(now), np.abs(now - self.rates[:, None] + self.rates))
-        apart += self._twice + (self.masses[:, None] * self.masses == 0)
-        first, second = divmod(int(apart.argmin()), PEAKS)
-        if apart[first, second] < SAME_PEAK:
-            if self.masses[first] < self.masses[second]:
-                first, second = second, first
-            self.masses[first] += self.masses[second]
-            self.masses[second] = 0
-            self.serials[second] += PEAKS
+        apart = np.abs(now) + self._same
+        for kept, lost in zip(*(apart < SAME_PEAK).nonzero(), strict=True):
+            before = now[kept, lost] - self.rates[kept] + self.rates[lost]
+            if self.masses[kept] >= self.masses[lost] > 0 and abs(before) < SAME_PEAK:
+                self.masses[kept] += self.masses[lost]
+                self.masses[lost] = 0
+                self.serials[lost] += PEAKS
+        return apart

@@ -11,6 +11,8 @@ from srpnmf_ros.errors import InputError
 
 Vector = tuple[float, float, float]
 
+STEEPEST = 0.999  # as a sine; a direction keeps its azimuth
+
 
 class Mount:
     """How the array sits on the robot. A *bearing* is an angle about the up axis, in turns."""
@@ -21,8 +23,8 @@ class Mount:
         ahead = ahead - up * (ahead @ up)
         ahead /= np.linalg.norm(ahead)
         level = np.array([ahead, np.cross(up, ahead), up])
-        self.to_level: NDArray[np.float32] = level.T.astype(np.float32)  # for row vectors
-        self._shape = array.shape
+        self.to_level: NDArray[np.float32] = level.astype(np.float32)
+        self.array = array
         self.one_sided = array.is_mirrored_about(up)
         if array.shape is Shape.LINE:
             # A line hears only the angle to itself, so its talkers are taken to be level.
@@ -31,29 +33,29 @@ class Mount:
             if np.linalg.norm(side) < 0.2:
                 raise InputError("up_axis runs along the line of microphones. Mount it level.")
             side *= (1 if side @ facing >= 0 else -1) / np.linalg.norm(side)
-            self.to_level = ((np.outer(along, along) + np.outer(facing, side)) @ level.T).astype(
-                np.float32
-            )
+            laid_level = np.outer(along, along) + np.outer(side, facing)
+            self.to_level = (level @ laid_level).astype(np.float32)
         self._level_to_axes = (array.axes @ level.T).tolist()
         self._axes_to_array = array.axes.T.tolist()
 
     def direction(self, bearing: float, height: float) -> Vector:
         """The unit vector in the array's frame, on its facing side. `height` is along up."""
-        height = 0.0 if self._shape is Shape.LINE else max(-1.0, min(height, 1.0))
+        height = max(-STEEPEST, min(height, STEEPEST))
         radius = math.sqrt(1 - height * height)
         level = radius * math.cos(math.tau * bearing), radius * math.sin(math.tau * bearing), height
         a, b, c = _apply(self._level_to_axes, level)
-        if self._shape is Shape.LINE:
+        if self.array.shape is Shape.LINE:
             b, c = math.hypot(b, c), 0.0
-        elif self._shape is Shape.PLANE:
+        elif self.array.shape is Shape.PLANE:
             c = abs(c)
         return _apply(self._axes_to_array, (a, b, c))
 
 
 def _apply(matrix: list[list[float]], vector: Vector) -> Vector:
+    """For one vector, plain arithmetic is several times quicker than numpy."""
     x, y, z = vector
-    first, second, third = (a * x + b * y + c * z for a, b, c in matrix)
-    return first, second, third
+    (a, b, c), (d, e, f), (g, h, i) = matrix
+    return a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
 
 
 class Heading:

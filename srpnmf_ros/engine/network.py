@@ -1,21 +1,15 @@
 """The two small fitted functions: how far to trust a vote, and whether a peak is a talker."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from srpnmf_ros.engine.spectra import Floats
 
 SHIPPED = Path(__file__).with_name("calibration.npz")
-
-
-def logistic(log_odds: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
 
 
 @dataclass(frozen=True)
@@ -31,27 +25,27 @@ class Network:
         return weights @ values + biases
 
 
-@dataclass(frozen=True)
-class Calibration:
+class Calibration(NamedTuple):
     """`make calibration` fits both to simulated scenes."""
 
-    trust: Callable[[Floats], Floats]
-    talker: Callable[[Floats], Floats]
+    trust: Network
+    talker: Network
 
-    @staticmethod
-    @cache
-    def shipped() -> Calibration:
-        layers: dict[str, list[tuple[Floats, Floats]]] = {"trust": [], "talker": []}
-        with np.load(SHIPPED) as file:
-            for key in sorted(file):
-                layers[key[:-1]].append((file[key][:, :-1].copy(), file[key][:, -1:].copy()))
-        return Calibration(**{name: Network(tuple(each)) for name, each in layers.items()})
+    def ship(self) -> None:
+        layers: dict[str, Any] = {
+            f"{name}{depth}": np.hstack(layer)
+            for name, network in self._asdict().items()
+            for depth, layer in enumerate(network.layers)
+        }
+        np.savez(SHIPPED, **layers)
 
 
-def save_shipped(**networks: Network) -> None:
-    arrays = {
-        f"{name}{depth}": np.hstack(layer)
-        for name, network in networks.items()
-        for depth, layer in enumerate(network.layers)
-    }
-    np.savez(SHIPPED, **arrays)
+@cache
+def shipped_calibration() -> Calibration:
+    with np.load(SHIPPED) as file:
+
+        def network(name: str) -> Network:
+            layers = (file[key] for key in sorted(file) if key.startswith(name))
+            return Network(tuple((each[:, :-1].copy(), each[:, -1:].copy()) for each in layers))
+
+        return Calibration(*map(network, Calibration._fields))

@@ -5,6 +5,9 @@ import numpy as np
 from srpnmf_ros.engine.settings import Settings
 from srpnmf_ros.engine.spectra import TINY, Floats
 
+SMALLEST = 1e-12  # values left to decay would become denormals, which are slow and never grow back
+ADAPTATION_FRAMES = 40  # a second of sound
+
 
 def update_activations(magnitudes: Floats, atoms: Floats, activations: Floats) -> Floats:
     """Equation 21, left: activations[atom, frame]."""
@@ -27,35 +30,49 @@ def factorize(
     dictionary = random.random((len(magnitudes), atoms), dtype=np.float32)
     activations = random.random((atoms, magnitudes.shape[1]), dtype=np.float32)
     for _ in range(iterations):
-        # Values left to decay would become denormals, which are slow and never grow back.
-        activations = np.maximum(update_activations(magnitudes, dictionary, activations), 1e-12)
-        dictionary = np.maximum(update_atoms(magnitudes, dictionary, activations, beta), 1e-12)
+        activations = np.maximum(update_activations(magnitudes, dictionary, activations), SMALLEST)
+        dictionary = np.maximum(update_atoms(magnitudes, dictionary, activations, beta), SMALLEST)
     return dictionary, activations
 
 
-class AdaptiveAtoms:
-    """A speech dictionary that leans toward the voices of the recent window."""
+def learn_atoms(magnitudes: Floats, *, atoms: int, beta: float) -> Floats:
+    """A dictionary[bin, atom] for `AdaptiveAtoms`, under the same penalty."""
+    magnitudes = np.ascontiguousarray(magnitudes)
+    dictionary, activations = factorize(magnitudes, atoms=atoms, beta=0, iterations=1)
+    for _ in range(200):
+        dictionary = _flatter_atoms(magnitudes, dictionary, activations, beta)
+        activations = update_activations(magnitudes, dictionary, activations) + SMALLEST
+    return dictionary
 
-    def __init__(self, dictionary: Floats, periods: int) -> None:
-        self.atoms = self._dictionary = dictionary
-        self._keep = 1 - 1 / periods
-        # Running sums of the two sides of the atoms' update.
-        self._claimed = np.zeros_like(dictionary)
-        self._usage = np.zeros(dictionary.shape[1], np.float32)
+
+class AdaptiveAtoms:
+    """A speech dictionary that leans toward the voices heard lately."""
+
+    def __init__(self, dictionary: Floats) -> None:
+        self._atoms = self._dictionary = np.asfortranarray(dictionary)
+        self._recent: list[tuple[Floats, Floats]] = []
 
     def factorize(self, magnitudes: Floats, settings: Settings) -> tuple[Floats, Floats]:
         """atoms[bin, atom] and activations[atom, frame] for one period."""
-        atoms = self.atoms if settings["nmf.adaptation"] else self._dictionary
+        atoms = self._atoms
         activations = np.ones((atoms.shape[1], magnitudes.shape[1]), np.float32)
         for _ in range(settings["nmf.iterations"]):
             activations = update_activations(magnitudes, atoms, activations)
-        if settings["nmf.adaptation"]:
-            self._adapt(magnitudes, activations, settings["nmf.adaptation"], settings["nmf.beta"])
+        self._recent.append((magnitudes, activations))
+        if len(self._recent) * magnitudes.shape[1] >= ADAPTATION_FRAMES:
+            self._adapt(settings["nmf.adaptation"], settings["nmf.beta"])
         return atoms, activations
 
-    def _adapt(self, magnitudes: Floats, activations: Floats, share: float, beta: float) -> None:
-        ratio = magnitudes / (self.atoms @ activations + TINY)
-        self._claimed = self._keep * self._claimed + self.atoms * (ratio @ activations.T)
-        self._usage = self._keep * self._usage + activations.sum(axis=1)
-        learned = self._claimed / (self._usage + 2 * beta * self.atoms + TINY) + 1e-9
-        self.atoms = (1 - share) * self._dictionary + share * learned / learned.sum(axis=0)
+    def _adapt(self, share: float, beta: float) -> None:
+        """One update from the recent frames, drawn back toward the dictionary."""
+        magnitudes, activations = (np.hstack(each) for each in zip(*self._recent, strict=True))
+        learned = _flatter_atoms(magnitudes, self._atoms, activations + SMALLEST, beta)
+        self._atoms = np.asfortranarray((1 - share) * self._dictionary + share * learned)
+        self._recent = []
+
+
+def _flatter_atoms(magnitudes: Floats, atoms: Floats, activations: Floats, beta: float) -> Floats:
+    """An update that keeps each atom's sum at 1, so that shrinking can't dodge the penalty."""
+    penalty = beta * magnitudes.shape[1] / ADAPTATION_FRAMES
+    atoms = update_atoms(magnitudes, atoms, activations, penalty) + SMALLEST
+    return atoms / atoms.sum(axis=0)

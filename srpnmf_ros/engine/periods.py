@@ -1,7 +1,7 @@
 """Cuts a stream into equal periods, whatever the size of the blocks that it arrives in."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,7 @@ from srpnmf_ros.engine.spectra import Floats
 LOUDEST = 1e10  # no sample format reaches this, so anything beyond it is corruption
 
 
-@dataclass(frozen=True)
-class Period:
+class Period(NamedTuple):
     """One estimate's share of the stream."""
 
     time: float  # of its end, in seconds from the first sample

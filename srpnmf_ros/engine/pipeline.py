@@ -12,8 +12,8 @@ from srpnmf_ros.engine.nmf import AdaptiveAtoms
 from srpnmf_ros.engine.periods import Period
 from srpnmf_ros.engine.salience import Background
 from srpnmf_ros.engine.settings import Settings
-from srpnmf_ros.engine.spectra import Framing
-from srpnmf_ros.engine.tracking import Tracker
+from srpnmf_ros.engine.spectra import Framing, phat
+from srpnmf_ros.engine.tracking import Tracker, outside
 from srpnmf_ros.engine.votes import Voter
 
 
@@ -27,7 +27,7 @@ class Pipeline:
         speed = settings["speed_of_sound"]
         high = min(settings["band.high"], 0.475 * rate, speed / shortest_wavelength(array))
         band = min(settings["band.low"], high / 2), high
-        self.framing = Framing(rate, settings["period"], band)
+        self.framing = Framing(rate, band, settings["period"])
         frequencies = self.framing.frequencies
         dictionary = Dictionary.load(settings["nmf.dictionary"] or SHIPPED)
         self._dictionary = dictionary.on(frequencies, settings["nmf.atoms"])
@@ -42,7 +42,7 @@ class Pipeline:
         period, voter = self.settings["period"], self.microphones.voter
         periods = round(self.settings["window"] / period)
         self.background = Background(len(self._dictionary), self.framing.frames, period)
-        self.atoms = AdaptiveAtoms(self._dictionary, periods)
+        self.atoms = AdaptiveAtoms(self._dictionary)
         self.mixture = Mixture(periods, period, voter.capacity, voter.mount.one_sided)
         self.counter = Counter(self.mixture, self._calibration.talker)
         self.tracker.forget()
@@ -55,14 +55,13 @@ class Pipeline:
         voter = self.microphones.voter
         if salience := self.background.separate(power):
             atoms, activations = self.atoms.factorize(compress(power), settings)
-            votes = voter.vote(spectra, salience, atoms, activations)
+            votes = voter.vote(phat(spectra), salience, atoms, activations)
             # The robot's own sounds turn with it, and would smear across the room.
             votes = votes.outside(settings["ignore_sectors"]) if abs(turning) > 0.01 else votes
             self.mixture.add(votes, heading - turning * votes.ages)
         peaks = self.counter.weigh(settings["counting.evidence"])
-        candidates = self.tracker.place(peaks, voter, heading, settings["ignore_sectors"])
-        beliefs = [peak.probability for peak, _ in candidates]
-        posterior = count_posterior(beliefs, settings["counting.max_sources"])
-        talkers = candidates[: posterior.index(max(posterior))]
-        sources = self.tracker.follow(talkers, period.time, voter.array)
+        peaks = outside(settings["ignore_sectors"], peaks, voter.mount, heading)
+        posterior = count_posterior(peaks, settings["counting.max_sources"])
+        talkers = peaks[: posterior.index(max(posterior))]
+        sources = self.tracker.follow(talkers, period.time, voter.mount, heading)
         return Estimate(period.time, period.end, tuple(posterior), sources)

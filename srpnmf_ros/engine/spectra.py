@@ -10,8 +10,10 @@ Floats = NDArray[np.float32]
 Spectra = NDArray[np.complex64]
 
 TINY = np.float32(1e-30)  # keeps silence from dividing by zero, and is not a denormal
-FRAME_TIME = 0.032  # s; resolves the harmonics of a voice
-HOP_TIME = 0.02  # s, at most
+FRAME_TIME = 0.048  # s; resolves the harmonics of a voice
+# Hz. Where harmonics blur, neighbouring bins say much the same: every second, then third, serves.
+THINNING = (2000.0, 4000.0)
+HOP_TIME = 0.025  # s, at most
 
 
 def stft(samples: Floats, window: Floats, hop: int) -> Spectra:
@@ -31,9 +33,7 @@ def phat(spectra: Spectra) -> Spectra:
 class Framing:
     """Frames set in seconds, so that any sample rate gives much the same bins."""
 
-    def __init__(
-        self, rate: float, period: float = 0.1, band: tuple[float, float] = (0, math.inf)
-    ) -> None:
+    def __init__(self, rate: float, band: tuple[float, float], period: float = 0.1) -> None:
         length = next_fast_len(round(FRAME_TIME * rate), real=True)
         self.frames = math.ceil(period / HOP_TIME - 1e-9)  # in a period
         self._hop = int(period * rate / self.frames)
@@ -42,8 +42,10 @@ class Framing:
         self.ages = (length / 2 + self._hop * np.arange(self.frames, dtype=np.float32)[::-1]) / rate
         self._window = np.hanning(length + 1)[:-1].astype(np.float32)
         frequencies = np.fft.rfftfreq(length, 1 / rate)
-        self._band = slice(*np.searchsorted(frequencies, band))
-        self.frequencies = frequencies[self._band]
+        bins = np.arange(*np.searchsorted(frequencies, band))
+        self._bins = bins[bins % (1 + np.searchsorted(THINNING, frequencies[bins])) == 0]
+        self.frequencies = frequencies[self._bins]
 
     def spectra(self, samples: Floats) -> Spectra:
-        return stft(samples, self._window, self._hop)[self._band]
+        by_frame = stft(samples, self._window, self._hop).transpose(1, 2, 0)
+        return by_frame.take(self._bins, axis=2).transpose(2, 0, 1)

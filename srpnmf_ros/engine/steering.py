@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from srpnmf_ros.engine.geometry import distances
 from srpnmf_ros.engine.linear import product
-from srpnmf_ros.engine.spectra import Floats, Spectra, phat
+from srpnmf_ros.engine.spectra import Floats, Spectra
 
-MICROPHONE_MISMATCH = 0.05  # power that the microphones don't share, relative to diffuse sound
-INTERPOLATION_ERROR = 2e-3  # share of the response's power that the probes may miss
+MICROPHONE_MISMATCH = 0.15  # power that the microphones don't share, relative to diffuse sound
+INTERPOLATION_ERROR = 5e-3  # share of the response's power that the probes may miss
 MAX_PROBES = 256
 
 
@@ -42,29 +42,29 @@ class SteeredResponse:
     ) -> None:
         def whitened(towards: Floats, bins: slice) -> Spectra:
             vectors = steering_vectors(positions, towards, frequencies[bins], speed_of_sound)
-            vectors = (self._whitener[bins] @ vectors.view(np.float32)).view(np.complex64)
+            vectors = (whitener[bins] @ vectors.view(np.float32)).view(np.complex64)
             return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
-        self._whitener = _diffuse_whitener(positions, frequencies, speed_of_sound)
+        whitener = _diffuse_whitener(positions, frequencies, speed_of_sound)
         # Neighbouring bins are alike, so a share of them shows the rank.
         stride = 1 + len(frequencies) * len(positions) * len(directions) // 600_000
         probes, self._interpolation = _skeleton(whitened(directions, slice(None, None, -stride)))
         vectors = whitened(directions[probes], slice(None))
-        self._probes = np.concatenate([vectors.real, vectors.imag], axis=1)  # [bin, 2 mic, probe]
-        # Takes interleaved real and imaginary parts to whitened (re, im, im, -re), mic by mic.
-        parts = np.array([[1, 0, 0, -1], [0, 1, 1, 0]], np.float32)
-        spread = np.einsum("bmn,pq->bmpqn", self._whitener, parts)
-        self._spread = spread.reshape(len(frequencies), 2 * len(positions), -1)
+        # Real products are quicker than complex ones, so both act on interleaved parts.
+        parts = np.stack([vectors.real, vectors.imag], axis=2)
+        self._probes = parts.reshape(len(frequencies), 2 * len(positions), -1)
+        self._whitener = np.kron(whitener, np.eye(2, dtype=np.float32)[None])
 
-    def at_probes(self, spectra: Spectra, weights: Floats) -> Floats:
-        """Each bin's weighted response, [bin, frame * probe], from spectra[bin, frame, mic]."""
-        bins, frames, mics = spectra.shape
-        white = np.ascontiguousarray(phat(spectra)).view(np.float32) @ self._spread
-        energy = np.einsum("bfm,bfm->bf", white, white)
-        white *= np.sqrt(2 * weights / (energy + 1e-6))[:, :, None]
-        beams = white.reshape(bins, 2 * frames, 2 * mics) @ self._probes
+    def at_probes(self, phases: Spectra, weights: Floats) -> Floats:
+        """Each bin's weighted response, [bin, frame * probe], from phases[bin, frame, mic]."""
+        white = np.ascontiguousarray(phases).view(np.float32) @ self._whitener
+        white *= np.sqrt(weights / (np.einsum("bfm,bfm->bf", white, white) + 1e-6))[:, :, None]
+        quadrature = (white.view(np.complex64) * np.complex64(-1j)).view(np.float32)
+        beams = (np.concatenate([white, quadrature], axis=1) @ self._probes).reshape(
+            len(white), 2, -1
+        )
         np.square(beams, out=beams)
-        return (beams[:, 0::2] + beams[:, 1::2]).reshape(bins, -1)
+        return beams[:, 0] + beams[:, 1]
 
     def on_grid(self, pooled: Floats) -> Floats:
         """responses[vote, cell] from pooled[vote, probe]."""

@@ -2,19 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from srpnmf_ros.engine.counting import Peak
 from srpnmf_ros.engine.estimate import Source
-from srpnmf_ros.engine.geometry import MicArray, Shape
-from srpnmf_ros.engine.mount import Vector, in_sectors
-from srpnmf_ros.engine.votes import Voter
+from srpnmf_ros.engine.geometry import Shape
+from srpnmf_ros.engine.mount import Mount, in_sectors
 
 ID_MEMORY = 1.5  # s for which a source that was lost can come back under its id
 SAME_TALKER = 20 / 360  # turns
-
-Placed = tuple[Peak, Vector]
 
 
 class Tracker:
@@ -25,30 +23,17 @@ class Tracker:
     def forget(self) -> None:
         self._known = {}
 
-    @staticmethod
-    def place(
-        peaks: list[Peak], voter: Voter, heading: float, ignored: Sequence[float]
-    ) -> list[Placed]:
-        """Each peak with its direction now, but for those in ignored sectors."""
-        placed = [(p, voter.mount.direction(p.bearing - heading, p.height)) for p in peaks]
-        if not (ignored and placed):
-            return placed
-        hidden = in_sectors(np.array([direction for _, direction in placed]), ignored)
-        return [each for each, hide in zip(placed, hidden, strict=True) if not hide]
-
-    def follow(self, talkers: list[Placed], time: float, array: MicArray) -> tuple[Source, ...]:
+    def follow(
+        self, talkers: list[Peak], time: float, mount: Mount, heading: float
+    ) -> tuple[Source, ...]:
         self._known = {id_: last for id_, last in self._known.items() if time - last[1] < ID_MEMORY}
         serials = {peak.serial: id_ for id_, (peak, _) in self._known.items()}
-        ids = [serials.get(peak.serial) for peak, _ in talkers]
+        ids = [serials.get(peak.serial) for peak in talkers]
         sources = []
-        for n, (peak, direction) in enumerate(talkers):
+        for n, peak in enumerate(talkers):
             id_ = ids[n] = ids[n] or self._recall(peak, ids)
             self._known[id_] = peak, time
-            x, y, z = direction
-            azimuth = math.atan2(y + 0.0, x)  # adding zero keeps -0.0 from giving -pi
-            elevation = math.nan if array.shape is Shape.LINE else math.atan2(z, math.hypot(x, y))
-            belief = peak.stddev, peak.probability, peak.active
-            sources.append(Source(id_, direction, azimuth, elevation, *belief, array.ambiguous))
+            sources.append(_source(id_, peak, mount, heading))
         return tuple(sources)
 
     def _recall(self, peak: Peak, taken: list[int | None]) -> int:
@@ -62,3 +47,28 @@ class Tracker:
             return min(lost)[1]
         self.next_id += 1
         return self.next_id - 1
+
+
+def outside(
+    sectors: Sequence[float], peaks: list[Peak], mount: Mount, heading: float
+) -> list[Peak]:
+    """The peaks that lie in none of the sectors."""
+    if not (sectors and peaks):
+        return peaks
+    directions = [mount.direction(peak.bearing - heading, peak.height) for peak in peaks]
+    return list(compress(peaks, ~in_sectors(np.array(directions), sectors)))
+
+
+def _source(id_: int, peak: Peak, mount: Mount, heading: float) -> Source:
+    x, y, z = direction = mount.direction(peak.bearing - heading, peak.height)
+    azimuth = math.atan2(y, x)
+    return Source(
+        id_,
+        direction,
+        azimuth if azimuth > -math.pi else math.pi,
+        math.nan if mount.array.shape is Shape.LINE else math.atan2(z, math.hypot(x, y)),
+        math.tau * peak.stddev,
+        peak.probability,
+        peak.active,
+        mount.array.ambiguous,
+    )

@@ -17,7 +17,6 @@ from srpnmf_ros.io.audio import read_voice
 
 TALKER_RMS = 0.03  # of full scale, at a level of 0 dB
 SELF_NOISE = 0.1  # each microphone's own hiss, as a share of the diffuse noise's amplitude
-NOISE_CORNER = 500.0  # Hz above which a room's noise falls 6 dB an octave
 SILENCE = 0.1  # speech starts at the first sample above this share of its RMS
 LEAD_IN = 30.0  # s of silence that a speech file may start with
 MAX_SAMPLES = 200_000_000  # over all channels: 26 minutes of 8 at 16 kHz
@@ -52,7 +51,7 @@ def render(scene: Scene, *, clean: bool = False) -> Rendering:
         stream[first : first + len(heard), channels] = heard * gains.astype(np.float32)
         return stream
 
-    noise = _filtered(room.diffuse(frames), "lowpass", NOISE_CORNER, rate)
+    noise = _filtered(room.diffuse(frames), "lowpass", scene.noise_corner, rate)
     noise += SELF_NOISE * _rms(noise) * rng.standard_normal(noise.shape, dtype=np.float32)
     samples = as_stream(_at_level(noise, frames, -scene.snr_db))
     images = []

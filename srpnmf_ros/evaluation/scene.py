@@ -69,6 +69,7 @@ class Scene:
     place: Vector = (2.8, 2.4, 1.0)  # of the array's centre
     t60: float = 0.4  # s; 0 for no echoes
     snr_db: float = 25.0  # diffuse noise lies this far under an ordinary talker
+    noise_corner: float = 500.0  # Hz above which it falls 6 dB an octave
     yaw_rate_deg: float = 0.0  # the array turns counter-clockwise, from a yaw of 0
     gain_error_db: float = 0.0  # each microphone's gain is off by up to this
     position_error: float = 0.0  # each microphone is this far from where the array says

@@ -1,0 +1,62 @@
+"""What supports each peak of the mixture: how much, when, and what kind of votes."""
+
+import math
+
+import numpy as np
+
+from srpnmf_ros.engine.mixture import PEAKS, Fit, Mixture, laplacians
+from srpnmf_ros.engine.spectra import Floats
+
+MEMORY_TIME = 3.0  # s over which a peak's past still speaks for it
+SPANS = (0.12, 0.35, 1.0, math.inf)  # s: now, this syllable, this phrase, the window
+# Turns from a talker at which its clutter lies, and how widely: shoulders, skirts, the far wall.
+CLUTTER = np.array([[0, 0, 180], [10, 30, 15]], np.float32)[:, :, None, None] / 360
+
+
+class Support:
+    """Sums up each peak's support as cues, and remembers it for longer than the window does."""
+
+    def __init__(self, mixture: Mixture) -> None:
+        self._mixture = mixture
+        self._forgetting = 1 - math.exp(-mixture.period / MEMORY_TIME)
+        spans = np.exp(-mixture.ages / np.array(SPANS, np.float32)[:, None])
+        self._spans = spans / spans.sum(axis=1, keepdims=True)
+        self._memory = np.zeros((8, PEAKS), np.float32)
+        self._serials = list(mixture.serials)
+
+    def cues(self, fit: Fit, evidence: Floats) -> Floats:
+        """[cue, peak]; the last is the evidence, where it is in doubt."""
+        mixture = self._mixture
+        periods = len(mixture.ages)
+        for peak, serial in enumerate(mixture.serials):
+            if serial != self._serials[peak]:
+                self._serials[peak], self._memory[:, peak] = serial, 0
+
+        # A talker has the floor at times. An echo's share of the votes stays small.
+        series = np.empty((5, periods, PEAKS), np.float32)
+        masses, shares, roots, held, totals = series
+        np.multiply(fit.masses.T, 0.1 / mixture.period, out=masses)
+        np.multiply(fit.totals[:, None], 0.1 / mixture.period, out=totals)
+        np.divide(masses, totals + 0.3, out=shares)
+        np.sqrt(masses, out=roots)
+        np.multiply(masses, shares, out=held)
+        recent = self._spans @ series  # [series, span, peak]
+        mass = recent[0, -1]
+        masses_now = mass.tolist()
+
+        amounts = np.empty((37, PEAKS), np.float32)
+        amounts[:5] = recent[:, 1]
+        amounts[5] = np.maximum(evidence, 0) * (0.1 / mixture.period / periods)
+        amounts[6], amounts[7] = 1, mixture.filled
+        self._memory += self._forgetting * (amounts[:8] - self._memory)
+        amounts[:5] = recent[:, 0]
+        amounts[6] = max(masses_now)
+        amounts[8:16] = self._memory
+        amounts[16:31] = recent[:, 1:].reshape(-1, PEAKS)
+        amounts[31:33] = series[:2].max(axis=1)
+        amounts[33:36] = laplacians(fit.apart - CLUTTER[0], CLUTTER[1]) @ mass
+        amounts[36] = np.abs(mixture.rates)
+        traits = fit.means[1:]
+        overall = traits @ mass[:, None] / (sum(masses_now) + 1e-6)
+        doubt = np.minimum(evidence, 10)[None]
+        return np.concatenate([np.log(amounts + 3e-3), traits, traits - overall, doubt])

@@ -4,7 +4,7 @@
   <name>srpnmf_ros</name>
   <version>0.1.0</version>
   <description>How many people are talking, and from where, from a microphone array.</description>
-  <maintainer email="maintainers@example.org">The srpnmf_ros project</maintainer>
+  <maintainer email="maintainers@users.noreply.srpnmfros.example">Srpnmfros maintainers</maintainer>
   <license file="LICENSE">Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>

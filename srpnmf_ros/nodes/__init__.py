@@ -3,11 +3,13 @@
 import os
 import signal
 import sys
+from pathlib import Path
 from pkgutil import resolve_name
 
 from srpnmf_ros.errors import InputError
 
 LISTENING = "Listening to"  # what the localization node prints once it has subscribed
+BAG_HEADING = "bag_heading"  # the topic on which a played bag's heading goes with its audio
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 STOP_CHECK = 0.25  # s; Python handles a signal only once the executor's wait returns
 
@@ -27,6 +29,7 @@ def run(node_class: str) -> None:
     for each in STOP_SIGNALS:
         signal.signal(each, stop)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _use_own_dds_profile()
 
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
@@ -55,3 +58,19 @@ def run(node_class: str) -> None:
         sys.exit(2)
     finally:
         rclpy.try_shutdown()
+
+
+def has_fast_dds_2() -> bool:
+    """Later distributions have version 3, whose profiles are spelt differently."""
+    return os.environ.get("ROS_DISTRO", "jazzy") in ("humble", "jazzy")  # the wheels set none
+
+
+def _use_own_dds_profile() -> None:
+    """Have Fast DDS 2 read fastdds.xml, unless the user has a profile."""
+    has_profile = (
+        os.environ.get("FASTRTPS_DEFAULT_PROFILES_FILE")
+        or os.environ.get("FASTDDS_DEFAULT_PROFILES_FILE")
+        or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
+    )
+    if has_fast_dds_2() and not has_profile:
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(Path(__file__).with_name("fastdds.xml"))

@@ -25,6 +25,7 @@ def test_robot_turns_to_each_speaker_and_stops(ros):
     step = 0
     for voice, bearing in enumerate([2.0, 0.3]):
         talker = Talker(voice)
+        errors = []
         for _ in range(60):
             block = talker.block(bearing - (yaw + 0.05 * speed))
             yaw += 0.1 * speed
@@ -37,6 +38,7 @@ def test_robot_turns_to_each_speaker_and_stops(ros):
             audio.publish(*audio_frames(block, first_sample=step * 1600))
             speed = ros.wait(lambda: commands)[-1].angular.z
             step += 1
-        assert yaw == pytest.approx(bearing, abs=math.radians(6))
-        assert abs(speed) < 0.2
+            errors.append(abs(yaw - bearing))
+        assert max(errors[45:]) < math.radians(4)
+        assert speed == 0
     assert attention.interrupt() == 0

@@ -281,8 +281,17 @@ def test_turns_are_compensated(ros, parameter, kind):
 
     # The readings have stopped, and the node goes on without them.
     later = np.concatenate([talker.block(-2.0) for _ in range(40)])
-    results = node.hear(audio_frames(later, first_sample=30 * 1600))
-    assert any(hears(result, math.degrees(-2.0)) for result in results[10:])
+    assert hears(node.hear(audio_frames(later, first_sample=30 * 1600))[-1], math.degrees(-2.0))
+
+
+def test_a_users_own_dds_profile_stays_in_force(ros, tmp_path):
+    (tmp_path / "mine.xml").write_text("<profiles><nonsense/></profiles>")
+    env = {"FASTRTPS_DEFAULT_PROFILES_FILE": str(tmp_path / "mine.xml")}
+    node = ros.start(
+        "localization_node", ARRAY, env=env | {"RMW_IMPLEMENTATION": "rmw_fastrtps_cpp"}
+    )
+    ros.wait(lambda: "Listening" in node.output)
+    assert "XML" in node.output  # Fast DDS complains of it, and so has read it
 
 
 def test_two_arrays_run_side_by_side(ros):

@@ -6,21 +6,20 @@ import shutil
 import subprocess
 import sys
 import uuid
-from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
-from scenes import ARRAY, RATE, demo
+from scenes import ARRAY, RATE, Talker
 
 pytest.importorskip("rclpy", reason="needs ROS: run the tests through tools/ros-env")
 
-PROFILE = Path(__file__).resolve().parents[2] / "config" / "fastdds_lossy_link.xml"
+from srpnmf_ros.nodes import has_fast_dds_2
+
 ENV = {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",  # the subnet is the link between the two
     "ROS_LOCALHOST_ONLY": "0",
     "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
-    "FASTRTPS_DEFAULT_PROFILES_FILE": str(PROFILE),
 }
 OBSERVER = """
 import json, math, sys, time, rclpy
@@ -49,7 +48,7 @@ def ip(*words):
 
 
 @pytest.fixture
-def hosts():
+def hosts(ros):
     """Two command prefixes, each of which runs a command on one end of a veth pair."""
     if os.geteuid() or not (shutil.which("ip") and shutil.which("nft")):
         pytest.skip("needs root, iproute2 and nftables")
@@ -63,6 +62,9 @@ def hosts():
             ip("-n", name, "address", "add", f"10.99.0.{number}/24", "dev", "eth0")
             ip("-n", name, "link", "set", "eth0", "up")
             ip("-n", name, "link", "set", "lo", "up")
+        # Fast DDS passes over an interface that is not running yet when it starts.
+        shown = [["ip", "-n", name, "link", "show", "eth0"] for name in names]
+        ros.wait(lambda: all(b"state UP" in subprocess.check_output(each) for each in shown))
         yield [("ip", "netns", "exec", name) for name in names]
     finally:
         for name in names:
@@ -78,8 +80,11 @@ def lose(hosts, percent):
         subprocess.run([*host, "nft", "-f", "-"], input=rules + "\n", text=True, check=True)
 
 
+@pytest.mark.skipif(not has_fast_dds_2(), reason="the nodes' profile is for Fast DDS 2")
 def test_survives_packet_loss_and_a_partition(hosts, ros, tmp_path):
-    soundfile.write(tmp_path / "talker.wav", demo(1.2, 4.4), RATE)
+    talker = Talker()
+    speech = np.concatenate([talker.block(np.radians(50)) for _ in range(80)])
+    soundfile.write(tmp_path / "talker.wav", speech / 2, RATE)
     robot, computer = hosts
     observer = ros.run(*computer, sys.executable, "-c", OBSERVER, ros.namespace, env=ENV)
     source = {"file": str(tmp_path / "talker.wav"), "loop": True}
@@ -98,7 +103,7 @@ def test_survives_packet_loss_and_a_partition(hosts, ros, tmp_path):
         return seen("stamp")[start : start + count]
 
     def share_right(results):
-        return np.mean([each["azimuths"] == pytest.approx([30], abs=10) for each in results])
+        return np.mean([each["azimuths"] == pytest.approx([50], abs=10) for each in results])
 
     next_results(20)
     lose(hosts, 5)
@@ -116,3 +121,16 @@ def test_survives_packet_loss_and_a_partition(hosts, ros, tmp_path):
     assert any(each["status"].startswith("A gap") for each in seen("status"))
     ros.wait(lambda: (last := seen("stamp")[-1])["arrival"] - last["stamp"] < 2, "current results")
     assert [node.interrupt() for node in nodes] == [0, 0]
+
+
+def test_a_node_confined_to_its_host_is_not_heard_from_another(hosts, ros):
+    robot, computer = hosts
+    confined = ENV | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
+    if os.environ.get("ROS_DISTRO") != "humble":
+        confined["ROS_LOCALHOST_ONLY"] = "0"
+    observer = ros.run(*computer, sys.executable, "-c", OBSERVER, ros.namespace, env=ENV)
+    for name, env in (("confined", confined), ("open", ENV)):
+        node = ros.start("localization_node", ARRAY, namespace=f"/{name}", prefix=robot, env=env)
+        ros.wait(lambda node=node: "Listening" in node.output)
+    ros.wait(lambda: observer.output.count("No audio on topic /open/") >= 4)
+    assert "No audio on topic /confined/" not in observer.output

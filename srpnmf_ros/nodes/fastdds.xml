@@ -1,0 +1,22 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Gets audio over a link that loses packets. It names no transport or address, so it leaves
+     discovery to ROS. -->
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <participant profile_name="participant" is_default_profile="true">
+    <rtps>
+      <!-- One datagram a packet, so that a lost packet is resent alone. -->
+      <propertiesPolicy>
+        <properties>
+          <property><name>fastdds.max_message_size</name><value>1400</value></property>
+        </properties>
+      </propertiesPolicy>
+    </rtps>
+  </participant>
+  <publisher profile_name="publisher" is_default_profile="true">
+    <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+    <!-- Ask what is missing every 50 ms, not every 3 s. -->
+    <times>
+      <heartbeatPeriod><sec>0</sec><nanosec>50000000</nanosec></heartbeatPeriod>
+    </times>
+  </publisher>
+</profiles>

@@ -10,7 +10,8 @@ from launch_ros.actions import Node
 
 from srpnmf_ros.engine.settings import Setting
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.nodes import launching
+from srpnmf_ros.io.node_parameters import heading_topic_in
+from srpnmf_ros.nodes import BAG_HEADING, launching
 from srpnmf_ros.nodes.launching import in_namespace, is_on
 
 ARGUMENTS = launching.ARGUMENTS | {
@@ -42,18 +43,24 @@ def actions(arguments):
     if not parameters:
         raise InputError("With capture:=false and localize:=false there is nothing to start.")
     values = {key: value for each in parameters.values() for key, value in each.items() if value}
-    if "period" in values and "capture_node" in parameters:  # one message an estimate
-        parameters["capture_node"].setdefault("period", values["period"])
+    if capture := parameters.get("capture_node"):
+        capture.setdefault("heading_topic", heading_topic_in(values))
+        if "period" in values:  # one message an estimate
+            capture.setdefault("period", values["period"])
     frame_id = values.get("frame_id", "mic_array")
     remappings = list(audio_topics(arguments).items())
+    nodes = [
+        launching.node(name, arguments, each, remappings=remappings)
+        for name, each in parameters.items()
+    ]
+    if "file" in values and len(nodes) == 2:  # or a recorder's subscription would start the file
+        player, localizer = nodes
+        nodes = [launching.once_listening(localizer, player), localizer]
     return [
         *recorder(arguments, values),
         *transform(arguments, frame_id),
         *launching.rviz(arguments, frame_id),
-        *(
-            launching.node(name, arguments, each, remappings=remappings)
-            for name, each in parameters.items()
-        ),
+        *nodes,
     ]
 
 
@@ -69,7 +76,7 @@ def recorder(arguments, values):
     folder = Path(arguments["record"]).expanduser().absolute()
     if folder.exists():
         raise InputError(f"{folder} exists already. Give record:= a new folder.")
-    heading = filter(None, map(values.get, ("odometry_topic", "imu_topic")))
+    heading = filter(None, (heading_topic_in(values), BAG_HEADING))
     topics = [*audio_topics(arguments).values(), "doa", "source_count", *heading]
     # Distributions disagree on how to list topics, but all take a regular expression.
     pattern = "|".join(re.escape(in_namespace(arguments, topic)) for topic in topics)

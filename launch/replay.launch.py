@@ -4,23 +4,21 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 import yaml
-from launch.actions import ExecuteProcess, RegisterEventHandler, Shutdown, TimerAction
-from launch.event_handlers import OnProcessIO
+from launch.actions import ExecuteProcess, Shutdown, TimerAction
 
 from srpnmf_ros.engine.settings import Setting
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.bag import AudioBag
 from srpnmf_ros.io.bag_types import ODOMETRY
-from srpnmf_ros.nodes import LISTENING, launching
+from srpnmf_ros.io.node_parameters import heading_topic_in
+from srpnmf_ros.nodes import launching
 
-SHARED = ("array", "params_file", "namespace", "frame_id", "use_sim_time", "rviz")
-ARGUMENTS = {name: launching.ARGUMENTS[name] for name in SHARED} | {
+LIVE_ONLY = ("odometry_topic", "imu_topic")
+ARGUMENTS = {name: each for name, each in launching.ARGUMENTS.items() if name not in LIVE_ONLY} | {
     "bag": (None, "A ROS 2 bag."),
     "rate": ("1.0", "How many times faster than real time to play it."),
     # Fast DDS announces a process every 3 s, and may take that long to connect two.
     "delay": ("5.0", "Seconds for the player to connect before its first message."),
-    "topic": ("", "The audio topic, in a bag with several."),
-    "heading_topic": ("", "Odometry or an IMU in the bag, or none. Empty picks one."),
 }
 DRAIN = 3.0  # s for the node to finish after the player has
 
@@ -33,26 +31,22 @@ def actions(arguments):
     path = Path(arguments["bag"]).expanduser().absolute()
     if not path.exists():
         raise InputError(f"There is no bag at {path}.")
-    bag = AudioBag(path, arguments["topic"], arguments["heading_topic"])
+    parameters = launching.parameters_for("localization_node", arguments)
+    heading_topic = arguments["heading_topic"] or heading_topic_in(parameters)
+    bag = AudioBag(path, arguments["topic"], heading_topic)
     if bag.storage.is_ros1:
         raise InputError("rosbag2 can't play a ROS 1 bag. Give it to localization.launch.py file:=")
 
-    node = localizer(arguments, bag)
-    waiting = [player(arguments, path, bag)]
-
-    def play_once_heard(event):
-        return waiting.pop() if waiting and LISTENING.encode() in event.text else None
-
+    node = localizer(arguments, parameters, bag)
     return [
-        RegisterEventHandler(OnProcessIO(target_action=node, on_stdout=play_once_heard)),
+        launching.once_listening(node, player(arguments, path, bag)),
         *launching.rviz(arguments, arguments["frame_id"] or bag.frame_id),
         node,
     ]
 
 
-def localizer(arguments, bag):
+def localizer(arguments, parameters, bag):
     """The node, subscribed to the bag's own topics, and reliably so that it loses nothing."""
-    parameters = launching.parameters_for("localization_node", arguments)
     parameters |= {"audio_type": bag.storage.topics[bag.topic].type}
     parameters |= {"odometry_topic": "", "imu_topic": ""}
     if bag.heading_topic:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from srpnmf_ros.cli.options import array_option, force_option, topic_option
-from srpnmf_ros.cli.recording import choose_array_file, device_options, seconds_option
+from srpnmf_ros.cli.options import array_option, choose_array, force_option, topic_option
+from srpnmf_ros.cli.recording import device_options, seconds_option
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -63,7 +63,7 @@ def command(
     from srpnmf_ros.io.orientation import find_orientation, talker_azimuth
     from srpnmf_ros.io.output import check_new, new_file
 
-    described = choose_array_file(array)
+    described = choose_array(array)
     if bool(front) != bool(left):
         raise InputError("Give both --front and --left, or neither to record them now.")
     output = output.expanduser()

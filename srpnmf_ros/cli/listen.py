@@ -11,8 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from srpnmf_ros.cli.options import array_option, changed_settings, params_option, set_option
-from srpnmf_ros.cli.recording import choose_array_file, device_options, seconds_option
+from srpnmf_ros.cli.options import (
+    array_option,
+    changed_settings,
+    choose_array,
+    params_option,
+    set_option,
+)
+from srpnmf_ros.cli.recording import device_options, seconds_option
 
 if TYPE_CHECKING:
     from rich.console import Group
@@ -50,14 +56,25 @@ def command(
     from srpnmf_ros.io.device import Microphone, request_for
     from srpnmf_ros.io.stream import Stream
 
-    described = choose_array_file(array, params)
+    described = choose_array(array, params)
     settings = Settings(changed_settings(params, overrides))
+    if params:
+        wanted = _device_from(params) | {name: value for name, value in wanted.items() if value}
     request = request_for(described, **wanted, period=settings["period"])
     form = form or ("compass" if sys.stdout.isatty() else "jsonl")
     show = _show_compass if form == "compass" else _print_lines
     with suppress(KeyboardInterrupt), Microphone(request) as microphone:
         microphone.wait()  # a device that is missing from the start is a mistake, not a fault
         show(_follow(microphone, Stream(described.array, settings), seconds))
+
+
+def _device_from(params: Path) -> dict[str, Any]:
+    """What the capture node would open."""
+    from srpnmf_ros.io.node_parameters import DEVICE
+    from srpnmf_ros.io.parameters import read_parameters
+
+    given = read_parameters(params, "capture_node")
+    return {each.name: each.parse(given.get(each.name) or each.default) for each in DEVICE}
 
 
 def _follow(

@@ -18,6 +18,7 @@ from srpnmf_ros.engine.settings import Settings
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation.summary import Summary
 from srpnmf_ros.io.audio import Recording, join_blocks, open_audio, read_voice
+from srpnmf_ros.io.node_parameters import heading_topic_in
 from srpnmf_ros.io.output import new_file
 from srpnmf_ros.io.parameters import read_parameters
 from srpnmf_ros.io.results import json_line
@@ -58,11 +59,10 @@ class Job:
     def run(self) -> None:
         """Refuse what can't work, then localize. Outputs appear only if all goes well."""
         self._check()
-        self._microphones = choose_array(self.array, self.params)
+        self._microphones = choose_array(self.array, self.params).array
         self._changes = changed_settings(self.params, self.overrides)
         self._period = Settings(self._changes)["period"]
         parameters = read_parameters(self.params) if self.params else {}
-        heading = parameters.get("odometry_topic") or parameters.get("imu_topic")
 
         with ExitStack() as stack:
             self._draft = self.output and stack.enter_context(new_file(self.output, self.force))
@@ -70,7 +70,7 @@ class Job:
             recording = open_audio(
                 self.source,
                 self.topic,
-                heading_topic=self.heading_topic or heading,
+                heading_topic=self.heading_topic or heading_topic_in(parameters),
                 block_seconds=self._period if self.plot else None,  # votes last for one period
             )
             self._microphones.channels_in(recording.channels)
@@ -158,7 +158,7 @@ class Job:
         rate = recording.sample_rate
         published.check_size(round(recording.duration * rate), rate, recording.channels)
         blocks = list(recording.blocks())
-        stamp_ns = blocks[-1].stamp_at(blocks[-1].end_sample)
+        stamp_ns = blocks[-1].end_stamp_ns
         samples, _ = join_blocks(blocks)
         del blocks
         result = published.locate(

@@ -12,7 +12,7 @@ from srpnmf_ros.engine.settings import SETTINGS, Settings
 from srpnmf_ros.errors import InputError
 
 if TYPE_CHECKING:
-    from srpnmf_ros.engine.geometry import MicArray
+    from srpnmf_ros.io.arrays import ArrayFile
 
 array_option = click.option(
     "--array", metavar="ARRAY", help="A preset's name (see `srpnmf arrays`) or an array file."
@@ -51,16 +51,16 @@ def changed_settings(params: Path | None, overrides: Iterable[str] = ()) -> dict
     return {name: settings[name] for name in changes}
 
 
-def choose_array(array: str | None, params: Path | None = None) -> MicArray:
+def choose_array(array: str | None, params: Path | None = None) -> ArrayFile:
     """The array that `--array` names, or else the one in `--params`."""
-    from srpnmf_ros.io.arrays import load_array
+    from srpnmf_ros.io.arrays import load_array_file
     from srpnmf_ros.io.node_parameters import array_from
     from srpnmf_ros.io.parameters import read_parameters
 
     if array:
-        return load_array(array)
+        return load_array_file(array)
     if params and (found := array_from(read_parameters(params))):
-        return found.array
+        return found
     raise InputError(
         "Say which microphone array this is: give --array a preset's name (see `srpnmf arrays`) "
         "or an array file."

@@ -3,16 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from srpnmf_ros.cli.options import choose_array
 from srpnmf_ros.engine.settings import Setting
-
-if TYPE_CHECKING:
-    from srpnmf_ros.io.arrays import ArrayFile
 
 _OPTIONS = (
     click.option(
@@ -55,12 +49,3 @@ def seconds_option(default: float, limits: tuple[float, float], text: str) -> Ca
         metavar="SECONDS",
         help=text,
     )
-
-
-def choose_array_file(array: str | None, params: Path | None = None) -> ArrayFile:
-    """Like `choose_array`, with what is known of the array's device."""
-    from srpnmf_ros.io.arrays import ArrayFile, load_array_file
-    from srpnmf_ros.io.parameters import read_parameters
-
-    name = array or (params and read_parameters(params).get("array.name"))
-    return load_array_file(name) if name else ArrayFile(choose_array(None, params))

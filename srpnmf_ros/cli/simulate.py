@@ -86,7 +86,7 @@ def command(
     if azimuths and talkers not in (None, len(azimuths)):
         raise InputError(f"--talkers is {talkers}, but --azimuth places {len(azimuths)}.")
     microphones, voices = (
-        choose_array(array),
+        choose_array(array).array,
         [file for path in speech for file in _speech_files(path)] or VOICES,
     )
     given = {name: value for name, value in conditions.items() if value is not None}

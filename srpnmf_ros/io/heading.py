@@ -19,6 +19,13 @@ def stamp_of(message: Any, received_ns: int) -> int:
     return int(message.header.stamp.sec * NS + message.header.stamp.nanosec) or received_ns
 
 
+def yaw_of(q: Any) -> float:
+    """A quaternion's turn about z in radians, or NaN if it has none."""
+    sine, cosine = 2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z
+    is_usable = (sine or cosine) and math.isfinite(sine + cosine)
+    return math.atan2(sine, cosine) if is_usable else math.nan
+
+
 class Heading:
     """Collects `nav_msgs/Odometry` or `sensor_msgs/Imu`, and interpolates between them."""
 
@@ -37,14 +44,11 @@ class Heading:
 
         is_imu = hasattr(message, "angular_velocity")
         q = message.orientation if is_imu else message.pose.pose.orientation
-        sine, cosine = 2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z
         # A bare gyroscope says so in its covariance, or leaves the orientation as it was made.
         if is_imu and (message.orientation_covariance[0] == -1 or q.x == q.y == q.z == 0):
             turn = message.angular_velocity.z * min((stamp - last_stamp) / NS, STALE)
-        elif (sine or cosine) and math.isfinite(sine + cosine):
-            turn = math.remainder(math.atan2(sine, cosine) - last_yaw, math.tau)
         else:
-            return
+            turn = math.remainder(yaw_of(q) - last_yaw, math.tau)
         if not math.isfinite(turn):
             return
         self._stamps.append(stamp)

@@ -69,7 +69,7 @@ class Decoder:
         return self._with_yaw(self._timeline.flush())
 
     def _with_yaw(self, blocks: list[Block]) -> list[Block]:
-        yaws = (self.heading.at(block.stamp_at(block.end_sample) or 0) for block in blocks)
+        yaws = (self.heading.at(block.end_stamp_ns or 0) for block in blocks)
         return [
             block if yaw is None else replace(block, yaw=yaw)
             for block, yaw in zip(blocks, yaws, strict=True)

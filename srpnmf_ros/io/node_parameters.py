@@ -35,12 +35,16 @@ ARRAY = (
     ),
     Setting("array.facing", (), "An x, y, z vector to the side that a flat array listens on."),
 )
-CAPTURE = (
+DEVICE = (
     Setting("device", "", "Whole words of the sound device's name; empty for the array's own."),
     Setting("channels", 0, "How many channels to open; 0 finds it out.", (0, MAX_CHANNELS)),
     Setting("sample_rate", 0, "The rate to record at; 0 finds it out.", (0, 96000), "Hz"),
+)
+CAPTURE = (
+    *DEVICE,
     Setting("file", "", "An audio file or bag to play in real time, instead of a device."),
     Setting("topic", "", "The audio topic to play, if `file` is a bag with several."),
+    Setting("heading_topic", "", "The bag's odometry or IMU topic, or `none`; empty picks one."),
     Setting("speed", 1.0, "How many times faster than real time to play the file.", (0.1, 100.0)),
     Switch("loop", False, "Start the file again when it ends."),
     Setting("frame_id", "mic_array", "The array's TF frame."),
@@ -61,16 +65,27 @@ _GROUPS = {name.partition(".")[0] for name in _OURS if "." in name}
 _ROS = {"use_sim_time", "start_type_description_service"}
 
 
-def check_name(name: str) -> None:
-    """Refuse a parameter that neither node has. One file often serves both."""
-    if name not in _OURS | _ROS and not name.startswith("qos_overrides."):
-        raise unknown("parameter", name, _OURS | _ROS)
+def is_known(name: str, *, shared: bool) -> bool:
+    """Whether either node has this parameter, since one file often serves both.
+
+    Any other is refused, unless it is `shared` with other nodes and looks like none of ours.
+    """
+    if name in _OURS | _ROS or name.startswith("qos_overrides."):
+        return True
+    if shared and not resembles_ours(name):
+        return False
+    raise unknown("parameter", name, _OURS | _ROS)
 
 
 def resembles_ours(name: str) -> bool:
     """Under a wildcard, a name that looks like none of ours may be meant for another node."""
     name = name.lower()
     return name.partition(".")[0] in _GROUPS or bool(get_close_matches(name, _OURS, cutoff=0.75))
+
+
+def heading_topic_in(values: Mapping[str, Any]) -> str:
+    """The topic that the localization node's parameters take the heading from, if any."""
+    return str(values.get("odometry_topic") or values.get("imu_topic") or "")
 
 
 def array_from(values: Mapping[str, Any]) -> ArrayFile | None:

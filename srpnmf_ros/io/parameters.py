@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from srpnmf_ros.engine.settings import SETTINGS
 from srpnmf_ros.errors import InputError, unknown
-from srpnmf_ros.io.node_parameters import ARRAY, check_name, resembles_ours
+from srpnmf_ros.io.node_parameters import ARRAY, is_known, resembles_ours
 from srpnmf_ros.io.yamlfile import read_yaml
 
 NODES = ("localization_node", "capture_node")
@@ -85,10 +87,16 @@ def _given_to(instance: str, sections: Sections, own: set[str]) -> dict[str, Any
         # A bare node name serves any namespace.
         if re.fullmatch(pattern, instance) or name == instance[instance.rindex("/") :]:
             for key, value in values.items():
-                if name in own or resembles_ours(key):
-                    check_name(key)
+                if is_known(key, shared=name not in own):
                     given[key] = value
+                else:
+                    _warn_once(f"Ignoring the unknown parameter {key!r} under `{name}:`.")
     return given
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logging.getLogger(__name__).warning(message)
 
 
 def _sections(tree: Any, node: str = "") -> Iterator[tuple[str, Any]]:

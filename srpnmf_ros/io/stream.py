@@ -38,6 +38,11 @@ class Block:
         """Where the next block starts, if nothing is lost."""
         return self.first_sample + len(self.samples)
 
+    @property
+    def end_stamp_ns(self) -> int | None:
+        """The stamp of `end_sample`, which is when `yaw` holds."""
+        return self.stamp_at(self.end_sample)
+
     def stamp_at(self, sample: int) -> int | None:
         """The stamp of an index into the stream."""
         if self.stamp_ns is None:

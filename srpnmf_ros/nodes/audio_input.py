@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -11,12 +13,13 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Imu
 
 from srpnmf_ros.errors import InputError
+from srpnmf_ros.io.heading import stamp_of, yaw_of
 from srpnmf_ros.io.messages import Decoder
 from srpnmf_ros.io.stream import Block
-from srpnmf_ros.nodes.base import BaseNode, Unattended
+from srpnmf_ros.nodes import BAG_HEADING
+from srpnmf_ros.nodes.base import QUEUE_DEPTH, BaseNode, Unattended
 
 OUR_TYPE = "srpnmf_ros/msg/AudioFrame"
-QUEUE_DEPTH = 300  # messages; 3 s of ours replayed at 10x, or of a driver's that last 10 ms
 
 
 class AudioInput:
@@ -28,6 +31,9 @@ class AudioInput:
         self._infos: list[Any] = []
         self.topic = node.resolve_topic_name("audio")
         self.heading = self._subscribe_heading()
+        reliable = QoSProfile(depth=QUEUE_DEPTH)
+        self._bag_heading = self._poll(node.create_subscription, Odometry, BAG_HEADING, reliable)
+        self._bag_yaws: deque[tuple[int, float]] = deque(maxlen=2 * QUEUE_DEPTH)
         self._subscribe(node.values["audio_type"] or OUR_TYPE, node.subscription)
 
     def decode(self, message: Any) -> list[Block]:
@@ -39,7 +45,9 @@ class AudioInput:
         if self.heading:
             for reading in _waiting(self.heading):
                 self._decoder.heading.add(reading, now)
-        return self._decoder.decode(message, now)
+        for reading in _waiting(self._bag_heading):
+            self._bag_yaws.append((stamp_of(reading, 0), yaw_of(reading.pose.pose.orientation)))
+        return [self._with_bag_yaw(block) for block in self._decoder.decode(message, now)]
 
     def flush(self) -> list[Block]:
         """The blocks held back to see whether audio was lost before them."""
@@ -61,6 +69,13 @@ class AudioInput:
                 f"qos_overrides.{self.topic}.subscription.reliability to best_effort."
             )
         return f"{ours[0].node_name} is connected but sends nothing. See its log."
+
+    def _with_bag_yaw(self, block: Block) -> Block:
+        """A played bag's heading is matched by stamp, so that timing can't change the results."""
+        for stamp_ns, yaw in reversed(self._bag_yaws):
+            if stamp_ns == block.end_stamp_ns:
+                return replace(block, yaw=yaw)
+        return block
 
     def _other_topics(self) -> str:
         others = [

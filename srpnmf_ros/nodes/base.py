@@ -24,10 +24,10 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from srpnmf_ros.engine.settings import Setting
 from srpnmf_ros.errors import InputError, unknown
-from srpnmf_ros.io.node_parameters import check_name, resembles_ours
+from srpnmf_ros.io.node_parameters import is_known
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
-AUDIO_DEPTH = 50  # messages; 5 s of the capture node's
+QUEUE_DEPTH = 300  # messages; 3 s of ours replayed at 10x, or of a driver's that last 10 ms
 DIAGNOSTICS_PERIOD = 1.0  # s
 LOG_REPEAT = 10.0  # s between two logs about one status
 
@@ -132,11 +132,7 @@ class BaseNode(Node):
 
     def _check_names(self) -> None:
         for name in self._parameter_overrides:
-            try:
-                check_name(name)
-            except InputError:
-                if resembles_ours(name):
-                    raise
+            if not is_known(name, shared=True):
                 self.get_logger().warning(f"Ignoring the unknown parameter {name!r}.")
 
     def _declare(self, definition: Setting) -> Any:

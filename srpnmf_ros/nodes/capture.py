@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+import math
 import threading
 import time
 from collections import deque
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from nav_msgs.msg import Odometry
 
 from srpnmf_ros.engine.geometry import MicArray
 from srpnmf_ros.engine.settings import SETTINGS
@@ -17,11 +19,14 @@ from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.device import Microphone, request_for
 from srpnmf_ros.io.device_choice import DeviceError
 from srpnmf_ros.io.health import check_channels
-from srpnmf_ros.io.node_parameters import ARRAY, CAPTURE, array_from
+from srpnmf_ros.io.node_parameters import ARRAY, CAPTURE, DEVICE, array_from
 from srpnmf_ros.io.stream import NS, Block, Continuity
 from srpnmf_ros.msg import AudioFrame
-from srpnmf_ros.nodes.base import AUDIO_DEPTH, ERROR, OK, WARN, BaseNode, Status
+from srpnmf_ros.nodes import BAG_HEADING
+from srpnmf_ros.nodes.base import ERROR, OK, QUEUE_DEPTH, WARN, BaseNode, Status
+from srpnmf_ros.nodes.conversions import header_at
 
+LIVE_DEPTH = 50  # messages; 5 s
 # A file starts this long after its last new subscriber. On a busy computer DDS needs 2 s to connect
 # a node that has just started, and those who read its results should get the beginning too.
 SETTLE = 2.5  # s
@@ -36,7 +41,8 @@ class CaptureNode(BaseNode):
         super().__init__("capture_node", (*ARRAY, *CAPTURE, SETTINGS["period"]))
         values = self.values
         self._described = array_from(values)
-        self._audio = self.publisher(AudioFrame, "audio", AUDIO_DEPTH)
+        depth = QUEUE_DEPTH if values["file"] and values["speed"] > 1 else LIVE_DEPTH
+        self._audio = self.publisher(AudioFrame, "audio", depth)
         self._stopping = threading.Event()
         self._state = (OK, "About to play.") if values["file"] else (WARN, "Opening the device.")
         self._continuity = Continuity()
@@ -54,15 +60,16 @@ class CaptureNode(BaseNode):
             self._recording = open_audio(
                 values["file"],
                 values["topic"] or None,
-                heading_topic="none",
+                heading_topic=values["heading_topic"] or None,
                 block_seconds=values["period"],
             )
             if "frame_id" not in self._parameter_overrides:
                 self._frame_id = self._recording.frame_id or self._frame_id
+            self._heading = self.publisher(Odometry, BAG_HEADING, depth)
             blocks = self._play()
         else:
-            wanted = {name: values[name] for name in ("channels", "sample_rate", "period")}
-            request = request_for(self._described, values["device"], **wanted)
+            wanted = {each.name: values[each.name] for each in DEVICE}
+            request = request_for(self._described, **wanted, period=values["period"])
             self.hardware_id = request.name
             self._microphone = Microphone(request, self._now_ns)
             blocks = self._capture(self._microphone)
@@ -122,6 +129,8 @@ class CaptureNode(BaseNode):
         self._enter(OK, f"Playing {self.hardware_id}.")
         progress, due = Continuity(), time.monotonic()
         for block in self._looped():
+            if block.yaw is not None:  # ahead of its audio, so that it is there when needed
+                self._heading.publish(_as_heading(block.yaw, block.end_stamp_ns or 0))
             duration = (progress.add(block) + len(block.samples)) / block.sample_rate
             due = max(due + duration / self.values["speed"], time.monotonic() - CATCH_UP)
             if self._stopping.wait(due - time.monotonic()):
@@ -178,12 +187,17 @@ def _channel_status(recent: list[Block], microphones: MicArray) -> Status:
 
 
 def _as_message(block: Block, frame_id: str) -> AudioFrame:
-    message = AudioFrame(
+    return AudioFrame(
+        header=header_at(block.stamp_ns or 0, frame_id),
         first_sample=block.first_sample,
         sample_rate=block.sample_rate,
         channels=block.samples.shape[1],
         data=array.array("f", block.samples.tobytes()),  # rclpy's one fast way in
     )
-    message.header.frame_id = frame_id
-    message.header.stamp.sec, message.header.stamp.nanosec = divmod(block.stamp_ns or 0, NS)
+
+
+def _as_heading(yaw: float, stamp_ns: int) -> Odometry:
+    message = Odometry(header=header_at(stamp_ns, "odom"))
+    orientation = message.pose.pose.orientation
+    orientation.z, orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
     return message

@@ -18,7 +18,7 @@ LAST_SECOND = 2**31 - 1  # that a stamp can hold
 
 
 def header_at(stamp_ns: int, frame_id: str) -> Header:
-    """The header that an estimate's messages share."""
+    """A header with a stamp in ns."""
     sec, nanosec = divmod(stamp_ns, NS)
     return Header(stamp=Time(sec=min(sec, LAST_SECOND), nanosec=nanosec), frame_id=frame_id)
 

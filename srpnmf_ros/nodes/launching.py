@@ -9,7 +9,8 @@ from typing import Any
 
 from ament_index_python import get_package_share_directory
 from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.event_handlers import OnProcessIO
 from launch.logging import get_logger
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -18,6 +19,7 @@ from srpnmf_ros.engine.settings import SETTINGS, Settings
 from srpnmf_ros.errors import InputError, unknown
 from srpnmf_ros.io.node_parameters import ARRAY, CAPTURE, LOCALIZATION, Switch, array_from
 from srpnmf_ros.io.parameters import read_parameters
+from srpnmf_ros.nodes import LISTENING
 
 PACKAGE = "srpnmf_ros"
 NODES = {"capture_node": CAPTURE, "localization_node": LOCALIZATION}
@@ -29,6 +31,8 @@ ARGUMENTS = {
     "frame_id": ("", "The array's TF frame."),
     "odometry_topic": ("", "nav_msgs/Odometry that tells how the robot turns."),
     "imu_topic": ("", "sensor_msgs/Imu, to use instead of odometry."),
+    "topic": ("", "The audio topic, in a bag with several."),
+    "heading_topic": ("", "Odometry or an IMU in the bag, or none. Empty picks one."),
     "use_sim_time": ("", "Follow /clock."),
     "rviz": ("false", "Show the talkers in RViz."),
 }
@@ -115,6 +119,16 @@ def node(
         on_exit=lambda _, context: None if context.is_shutdown else [Shutdown()],
         **options,
     )
+
+
+def once_listening(localizer: Node, player: Action) -> Action:
+    """Start the player when the localization node has subscribed. List this before the node."""
+    waiting = [player]
+
+    def on_output(event: Any) -> Action | None:
+        return waiting.pop() if waiting and LISTENING.encode() in event.text else None
+
+    return RegisterEventHandler(OnProcessIO(target_action=localizer, on_stdout=on_output))
 
 
 def rviz(arguments: Arguments, frame_id: str) -> list[Action]:

@@ -14,11 +14,12 @@ pytest.importorskip("rclpy", reason="needs ROS: run the tests through tools/ros-
 from files.bags import Bag
 from plane_wave import RATE, talker
 from ros_harness import stamp_ns
-from srpnmf_ros.msg import AudioFrame
+from srpnmf_ros.msg import AudioFrame, DoaArray
 from virtual_microphone import VirtualMicrophone, needs_pulseaudio
 
 from srpnmf_ros import load_array
 from srpnmf_ros.io.audio import open_audio
+from srpnmf_ros.io.stream import Stream
 from srpnmf_ros.nodes.base import ERROR, OK, WARN
 
 PRESET = {"array.name": "respeaker_usb_v2", "device": "vmic"}
@@ -164,6 +165,27 @@ def test_a_bag_keeps_its_stamps_and_its_gaps(ros, tmp_path):
         (block.first_sample, block.stamp_ns) for block in blocks
     ]
     assert len(gaps(frames)) == 1
+
+
+@pytest.mark.parametrize("listening", [{}, {"odometry_topic": "odom"}])
+def test_a_bag_with_turns_gives_the_results_of_locate(ros, tmp_path, listening):
+    with Bag(tmp_path / "bag") as bag:
+        bag.audio(SPEECH)
+        bag.turn("odom", 0.5, seconds=3)  # it ends early, and goes stale
+    stream = Stream(load_array("respeaker_usb_v2"))
+    blocks = list(open_audio(tmp_path / "bag").blocks())
+    assert blocks[10].yaw and blocks[-1].yaw is None
+    expected = [each for block in blocks for each in stream.push(block)]
+
+    ros.start("localization_node", {"array.name": "respeaker_usb_v2"} | listening)
+    results = ros.connect(DoaArray, "doa")
+    ros.start("capture_node", {"file": str(tmp_path / "bag"), "speed": 10})
+    more(ros, results, len(expected))
+    assert any(result.sources for result in results)
+    for result, (estimate, stamp) in zip(results, expected, strict=True):
+        assert stamp_ns(result) == stamp
+        azimuths = [source.azimuth for source in estimate.sources]
+        assert [source.azimuth for source in result.sources] == pytest.approx(azimuths, abs=1e-4)
 
 
 @pytest.mark.parametrize(

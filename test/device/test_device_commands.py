@@ -215,5 +215,16 @@ def test_listen_draws_a_talker_on_the_left_on_the_left(device):
 
 
 @needs_pulseaudio
+def test_listen_opens_the_parameter_files_device_unless_told_another(device, tmp_path):
+    path = tmp_path / "robot.yaml"
+    path.write_text(
+        f"localization_node: {{ros__parameters: {{array.name: {NAME}}}}}\n"
+        "capture_node: {ros__parameters: {device: vmic, sample_rate: 16000}}"
+    )
+    assert '"time": 0.2' in srpnmf("listen", "--params", path, "--seconds", 0.2)
+    assert "absent" in srpnmf("listen", "--params", path, "--device", "absent", status=2)
+
+
+@needs_pulseaudio
 def test_listen_refuses_a_device_that_is_not_there(device):
     assert "not found" in srpnmf("listen", "--array", NAME, status=2)

@@ -34,6 +34,12 @@ def test_the_ways_to_write_a_setting(saved, text):
     assert changed_settings(saved(text)) == {"nmf.beta": 30.0}
 
 
+def test_a_strange_name_under_a_wildcard_is_reported_once(saved, caplog):
+    path = saved("/**: {ros__parameters: {window: 3, max_sources: 2}}")
+    assert read_parameters(path) == read_parameters(path) == {"window": 3}
+    assert caplog.text.count("Ignoring the unknown parameter 'max_sources'") == 1
+
+
 def test_set_wins_over_the_file(saved):
     path = saved("/**: {ros__parameters: {window: 3.0, period: 0.2, frame_id: head}}")
     assert changed_settings(path, ["Window:=4"]) == {"window": 4.0, "period": 0.2}
@@ -41,8 +47,8 @@ def test_set_wins_over_the_file(saved):
 
 def test_the_array_comes_from_the_file_unless_it_is_given(saved):
     path = saved("/**: {ros__parameters: {array: {positions: [0, 0.1, 0, 0, -0.1, 0]}}}")
-    assert choose_array(None, path).positions.tolist() == [[0, 0.1, 0], [0, -0.1, 0]]
-    assert len(choose_array("respeaker_usb_v2", path)) == 4
+    assert choose_array(None, path).array.positions.tolist() == [[0, 0.1, 0], [0, -0.1, 0]]
+    assert len(choose_array("respeaker_usb_v2", path).array) == 4
 
 
 def test_two_arrays_need_a_namespace(saved):

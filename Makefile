@@ -37,4 +37,4 @@ parameters: env
 	.venv/bin/python tools/parameter_tables.py
 
 calibration: env
-	.venv/bin/python tools/calibration ../shared/data/speech
+	.venv/bin/python tools/calibration ../shared/data

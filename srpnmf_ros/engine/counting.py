@@ -14,6 +14,7 @@ from srpnmf_ros.engine.evidence import NestedEvidence, laplace_evidence
 from srpnmf_ros.engine.mixture import PEAKS, Mixture
 from srpnmf_ros.engine.spectra import Floats
 from srpnmf_ros.engine.support import Support
+from srpnmf_ros.engine.votes import LEAN
 
 PRESENCE_LOG_ODDS = 5.0  # prior; a room's echoes leave few directions without some peak
 CERTAIN = 0.9999  # so that more sure peaks than `max_sources` still leave a posterior
@@ -31,18 +32,22 @@ class Peak(NamedTuple):
     active: bool
 
 
-def read_talker(outputs: Floats, evidence: Floats, heights: Floats) -> tuple[Floats, ...]:
-    """Each peak's chance of being a talker, its bearing's spread, and its height less echoes."""
+def read_talker(outputs: Floats, evidence: Floats, places: Floats) -> tuple[Floats, ...]:
+    """Each peak's chance of being a talker, its spread, and its height and shift less echoes.
+
+    `places` holds the mean height and side of its votes.
+    """
     belief = CERTAIN * expit(evidence + PRESENCE_LOG_ODDS) * expit(outputs[0])
     stddev = np.hypot(TYPICAL_ERROR * np.exp(np.minimum(outputs[1], 3)), MOUNTING_ERROR)
-    return belief, stddev, heights * (1 + outputs[3])
+    raised, pulled = places * outputs[3:]
+    return belief, stddev, places[0] + raised, LEAN * pulled
 
 
 class Counter:
     def __init__(self, mixture: Mixture, talker: Callable[[Floats], Floats]) -> None:
         self._mixture, self._talker = mixture, talker
         self._support, self._nested = Support(mixture), NestedEvidence(mixture)
-        self.heights = np.zeros(PEAKS, np.float32)  # as the votes give them
+        self.places = np.zeros((2, PEAKS), np.float32)
 
     def weigh(self, method: str) -> list[Peak]:
         """The peaks that may be talkers, the most probable first."""
@@ -54,9 +59,10 @@ class Counter:
         if method == "nested":
             evidence = self._nested.refine(fit, evidence)
         outputs = self._talker(self._support.cues(fit, evidence))
-        self.heights = fit.means[0]
-        belief, stddev, heights = read_talker(outputs, evidence, self.heights)
-        columns = belief * (mixture.masses > 0), mixture.centres, heights, stddev, outputs[2]
+        self.places = fit.means[:2]
+        belief, stddev, heights, shifts = read_talker(outputs, evidence, self.places)
+        bearings = mixture.centres + shifts
+        columns = belief * (mixture.masses > 0), bearings, heights, stddev, outputs[2]
         rows = zip(mixture.serials, np.array(columns).T.tolist(), strict=True)
         peaks = [
             Peak(probability, serial, bearing, height, spread, active > 0)

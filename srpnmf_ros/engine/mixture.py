@@ -17,7 +17,7 @@ from srpnmf_ros.engine.votes import CUES, Votes
 PEAKS = 8
 BINS = 72  # of the histogram in which new peaks are sought
 SEED_TIME = 0.6  # s over which unexplained votes gather into a new peak
-FIT_TIME = 2.0  # s over which a walk is taken to be steady
+FIT_TIME = 1.3  # s over which a walk is taken to be steady
 WALK_RATE = 25 / 360  # turns/s: the prior's spread for one who walks
 WALK_LOG_ODDS = -2.0  # most talkers keep still
 JITTER = 2 / 360  # turns: the error that all votes of one period share
@@ -25,7 +25,7 @@ TRIAL_RATES = np.arange(-36, 37, 9, dtype=np.float32) / 360  # turns/s
 SYLLABLE = 1.5  # weight; less is too little to tell a walk by
 EMPTY = 0.5  # weight; half of one sure vote
 SAME_PEAK = 9 / 360  # turns
-_NO_VOTE = np.array([0, 1, 0, 0, 1], np.float32)[:, None, None]
+_NO_VOTE = np.array([0, 1, 0, 0, 0, 1], np.float32)[:, None, None]
 
 
 def laplacians(offsets: NDArray[Any], widths: NDArray[Any]) -> NDArray[Any]:
@@ -48,7 +48,7 @@ class Fit(NamedTuple):
     shares: Floats  # [peak, vote]: the chance that each vote is each peak's
     masses: Floats  # [peak, period]
     totals: Floats  # [period], the background included
-    means: Floats  # [trait, peak], of the votes' traits; the first is their height
+    means: Floats  # [trait, peak], of the votes' traits; height and side come first
     precisions: Floats  # [peak], of the centres, per turn squared
     apart: Floats  # [peak, peak], turns; a peak is a whole turn from itself
 
@@ -57,16 +57,15 @@ class Mixture:
     def __init__(self, periods: int, period: float, votes: int, one_sided: bool) -> None:
         self.period, self._span = period, 0.5 if one_sided else 1.0
         self.ages = (np.arange(periods, dtype=np.float32) + 0.5) * period  # s
-        self._votes = np.zeros((5 + CUES, periods, votes), np.float32)
-        self.bearings, self.intensity, self.heights, self.weights, self.widths = self._votes[:5]
+        self._votes = np.zeros((6 + CUES, periods, votes), np.float32)
+        self.bearings, self.intensity, self.heights, _, self.weights, self.widths = self._votes[:6]
         self._flat = self._votes.reshape(len(self._votes), -1)
-        self._votes[:5] = _NO_VOTE
+        self._votes[:6] = _NO_VOTE
 
         self._paths = np.zeros((2, PEAKS), np.float32)
         self.centres, self.rates = self._paths  # turns now, and turns/s
         self.masses = np.zeros(PEAKS, np.float32)
         self.serials = list(range(PEAKS))  # a peak that is replaced gets a new one
-        self.filled = 0.0  # the share of the window that has passed since the stream began
         self._background = 1.0  # mass per turn
         self._unexplained = np.zeros(BINS)
 
@@ -81,10 +80,9 @@ class Mixture:
     def advance(self, periods: int) -> None:
         """Age the window. The new periods have no votes yet."""
         periods = min(periods, len(self.ages))
-        self.filled = min(1.0, self.filled + periods / len(self.ages))
         everything, shift = self._votes.ravel(), periods * len(self._ones)
         everything[shift:] = everything[:-shift]
-        self._votes[:5, :periods] = _NO_VOTE
+        self._votes[:6, :periods] = _NO_VOTE
         self.centres[:] = around(self.centres + periods * self.period * self.rates)
         self._unexplained *= math.exp(-periods * self.period / SEED_TIME)
 
@@ -95,8 +93,8 @@ class Mixture:
         background = self._background * widths
         intensity = explained / 2 + background
         new = self._votes[:, 0, : len(weights)]
-        new[:5] = bearings, intensity, votes.heights, weights, widths
-        new[5:] = votes.cues
+        new[:6] = bearings, intensity, votes.heights, votes.sides, weights, widths
+        new[6:] = votes.cues
         stray = weights * background / intensity
         bins = np.rint(bearings * BINS).astype(np.intp) % BINS
         self._unexplained += np.bincount(bins, stray, BINS)
@@ -126,7 +124,7 @@ class Mixture:
             self.masses[:] = 0
             return None
         apart = self._merge()
-        bearings, intensity, _, weights, widths = self._flat[:5]
+        bearings, intensity, _, _, weights, widths = self._flat[:6]
         offsets = around(bearings - self._paths.T @ self._times)
         sharpness = 1 / widths
         misfits = np.abs(offsets) * sharpness

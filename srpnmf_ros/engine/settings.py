@@ -60,7 +60,7 @@ class Setting:
 
 _DEFINITIONS = (
     Setting("period", 0.1, "Time between estimates.", (0.05, 1.0), "s"),
-    Setting("window", 2.3, "How long a talker counts after last being heard.", (0.5, 10.0), "s"),
+    Setting("window", 2.4, "How long a talker counts after last being heard.", (0.5, 10.0), "s"),
     Setting("speed_of_sound", 343.0, "In the air around the array.", (300.0, 400.0), "m/s"),
     Setting(
         "ignore_sectors",

@@ -21,7 +21,7 @@ class Support:
         self._forgetting = 1 - math.exp(-mixture.period / MEMORY_TIME)
         spans = np.exp(-mixture.ages / np.array(SPANS, np.float32)[:, None])
         self._spans = spans / spans.sum(axis=1, keepdims=True)
-        self._memory = np.zeros((8, PEAKS), np.float32)
+        self._memory = np.zeros((6, PEAKS), np.float32)
         self._serials = list(mixture.serials)
 
     def cues(self, fit: Fit, evidence: Floats) -> Floats:
@@ -42,21 +42,18 @@ class Support:
         np.multiply(masses, shares, out=held)
         recent = self._spans @ series  # [series, span, peak]
         mass = recent[0, -1]
-        masses_now = mass.tolist()
 
-        amounts = np.empty((37, PEAKS), np.float32)
-        amounts[:5] = recent[:, 1]
-        amounts[5] = np.maximum(evidence, 0) * (0.1 / mixture.period / periods)
-        amounts[6], amounts[7] = 1, mixture.filled
-        self._memory += self._forgetting * (amounts[:8] - self._memory)
-        amounts[:5] = recent[:, 0]
-        amounts[6] = max(masses_now)
-        amounts[8:16] = self._memory
-        amounts[16:31] = recent[:, 1:].reshape(-1, PEAKS)
-        amounts[31:33] = series[:2].max(axis=1)
-        amounts[33:36] = laplacians(fit.apart - CLUTTER[0], CLUTTER[1]) @ mass
-        amounts[36] = np.abs(mixture.rates)
-        traits = fit.means[1:]
-        overall = traits @ mass[:, None] / (sum(masses_now) + 1e-6)
+        amounts = np.empty((34, PEAKS), np.float32)
+        amounts[:20] = recent.swapaxes(0, 1).reshape(-1, PEAKS)
+        amounts[20:22] = series[:2].max(axis=1)
+        amounts[22:25] = laplacians(fit.apart - CLUTTER[0], CLUTTER[1]) @ mass
+        amounts[25], amounts[26] = mass.max(), np.abs(mixture.rates)
+        amounts[27] = np.maximum(evidence, 0) * (0.1 / mixture.period / periods)
+        self._memory *= 1 - self._forgetting
+        self._memory[:5] += self._forgetting * amounts[5:10]
+        self._memory[5] += self._forgetting  # its age
+        amounts[28:] = self._memory
+        traits = fit.means[2:]
+        overall = traits @ mass[:, None] / (float(mass.sum()) + 1e-6)
         doubt = np.minimum(evidence, 10)[None]
         return np.concatenate([np.log(amounts + 3e-3), traits, traits - overall, doubt])

@@ -29,6 +29,7 @@ class Votes(NamedTuple):
     weights: Floats
     widths: Floats  # turns
     heights: Floats  # the sine of the elevation
+    sides: Floats  # the sine of the angle from broadside; 0 for an array that hears all round
     cues: Floats  # [cue, vote]: what tells a talker's vote from a stray one
     ages: Floats  # s before the period's end
     directions: Floats  # [xyz, vote] in the array's frame
@@ -106,7 +107,8 @@ class Voter:
         cues[14:] = geometry[1:]
         trust, widths, pulls = read_trust(self._trust(cues))
         bearings = np.arctan2(left, ahead) / (2 * np.pi) + pulls * geometry[0]
-        return Votes(bearings, trust**2, widths, heights, cues, self._ages[frame], directions)
+        ages = self._ages[frame]
+        return Votes(bearings, trust**2, widths, heights, geometry[0], cues, ages, directions)
 
     def _geometric_cues(self) -> Floats:
         """Which way each cell lies from broadside, and then what the shape says of its votes."""

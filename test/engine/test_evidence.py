@@ -34,7 +34,9 @@ def test_laplaces_evidence_is_near_nested_samplings():
         talkers = random.laplace([0.5, 0.5, 0.5, 0.2], 0.01)
         bearings = np.append(talkers, random.random(8)).astype(np.float32)
         mixture.advance(1)
-        mixture.add(Votes(bearings, ones / 2, ones / 100, ones, np.ones((CUES, 12)), ones, ones), 0)
+        mixture.add(
+            Votes(bearings, ones / 2, ones / 100, ones, ones, np.ones((CUES, 12)), ones, ones), 0
+        )
         mixture.refit()
     fit = [mixture.refit() for _ in range(10)][-1]
     fast = laplace_evidence(mixture, fit)

@@ -19,13 +19,14 @@ from srpnmf_ros.engine.pipeline import Pipeline
 from srpnmf_ros.engine.settings import Settings
 from srpnmf_ros.engine.spectra import Floats
 from srpnmf_ros.evaluation.scene import Scene
+from srpnmf_ros.evaluation.truth import Talker
 
 TOLERANCE = 13 / 360  # turns
 FOUND_BY = 0.15  # s after a talker's start; until then a peak for it is neither right nor wrong
-HELD_FOR = (2.1, 2.35)  # s after its end, between which it may go
+HELD_FOR = (2.25, 2.45)  # s after its end, between which it may go
 ACTIVE_PERIODS = 3  # a talker who spoke in one of these last is active
 COVERED = 0.955  # the share of a normal error within two deviations
-SIDE_TASKS = 0.1  # weight of the spread, activity and elevation against being a talker
+SIDE_TASKS = 0.1  # weight of the spread, activity and direction against being a talker
 
 Draw = Callable[[int], Drawn]
 Columns = list[NDArray[np.floating]]
@@ -58,9 +59,9 @@ def _overhear(
 
     def listen(cues: Floats) -> Floats:
         heard.append(cues)
-        return np.full((4, cues.shape[1]), -9 if trust else 0, np.float32)
+        return np.full((5, cues.shape[1]), -9 if trust else 0, np.float32)
 
-    calibration = Calibration(trust, listen) if trust else Calibration(listen, lambda c: 0 * c[:4])
+    calibration = Calibration(trust, listen) if trust else Calibration(listen, lambda c: 0 * c[:5])
     pipeline = Pipeline(scene.array, scene.sample_rate, settings, calibration)
     periods = Periods(len(scene.array), scene.sample_rate, PERIOD, pipeline.framing.span, 0)
     for period in periods.fill(samples, list(range(len(scene.array)))):
@@ -79,12 +80,17 @@ def _vote_examples(draw: Draw, settings: Settings, seed: int) -> list[Columns]:
         bearings = pipeline.mixture.bearings[0, : cues.shape[1]]
         talking = [each for each in scene.talkers if each.start < time < each.end + PERIOD]
         true = [each.azimuth_at(time - PERIOD / 2) / 360 for each in talking]
-        errors = around(bearings[:, None] - (true or [0]))
+        errors = around(bearings[:, None] - (true or [0])) * (list(map(_radius, talking)) or 1)
         errors = errors[np.arange(len(errors)), np.abs(errors).argmin(axis=1)]
         priors = np.full(len(errors), span / len(true) if true else 0)
         sides = np.sin(2 * np.pi * bearings - facing) * scene.array.ambiguous
         examples.append([cues.T, errors, priors, sides])
     return examples
+
+
+def _radius(talker: Talker) -> float:
+    """Overhead, an error of azimuth matters less and less."""
+    return np.fmin(1, 3 * np.cos(np.radians(talker.elevation_deg)))
 
 
 def _fit_trust(cues: Floats, errors: Floats, priors: Floats, sides: Floats) -> Network:
@@ -114,8 +120,8 @@ def _peak_examples(draw: Draw, settings: Settings, trust: Network, seed: int) ->
         free, judged = mixture.masses > 0, mixture.masses > 0
         # Those who started last come first, as one may take the place of one who has left.
         for n, talker in reversed(list(enumerate(scene.talkers))):
-            offsets = np.abs(around(mixture.centres - talker.azimuth_at(time) / 360))
-            near = free & (offsets < TOLERANCE)
+            offsets = around(mixture.centres - talker.azimuth_at(time) / 360)
+            near = free & (np.abs(offsets) * _radius(talker) < TOLERANCE)
             if not (near.any() and talker.start < time < talker.end + HELD_FOR[1]):
                 continue
             peak = (mixture.masses * near).argmax()
@@ -124,43 +130,44 @@ def _peak_examples(draw: Draw, settings: Settings, trust: Network, seed: int) ->
             active[peak] = speaking[max(0, period - ACTIVE_PERIODS) : period, n].any()
             active[peak] *= time < talker.end + ACTIVE_PERIODS * PERIOD  # its echoes don't count
             height[peak] = np.sin(np.radians(talker.elevation_deg))
-        measured = pipeline.counter.heights
-        examples.append([cues.T[judged], measured[judged], *labels[:, judged]])
+        places = pipeline.counter.places.T
+        examples.append([cues.T[judged], places[judged], *labels[:, judged]])
     return examples
 
 
-def _fit_talker(
-    cues: Floats, measured: Floats, real: Floats, *truth: Floats, steps: int
-) -> Network:
+def _fit_talker(cues: Floats, places: Floats, real: Floats, *truth: Floats, steps: int) -> Network:
     def gradient(outputs: Floats, items: NDArray[np.intp]) -> Floats:
         error, active, height = (column[items] for column in truth)
-        belief, stddev, heights = counting.read_talker(outputs, cues[items, -1], measured[items])
+        place = places[items].T
+        belief, stddev, heights, shifts = counting.read_talker(outputs, cues[items, -1], place)
+        error = error + shifts
         by_odds = (1 - expit(outputs[0])) * np.where(real[items], -1, belief / (1 - belief))
         by_spread = np.maximum(1 - (error / stddev) ** 2, -8)
-        by_height = 3 * np.sign(heights - height) * measured[items]
-        side = np.array([by_spread, expit(outputs[2]) - active, by_height])
+        by_place = 3 * np.nan_to_num(np.sign([heights - height, error])) * place
+        side = np.array([by_spread, expit(outputs[2]) - active, *by_place])
         return np.vstack([by_odds, SIDE_TASKS * real[items] * side])
 
-    return perceptron.fit(cues, [32, 16, 4], gradient, steps=steps, decay=0.12)
+    return perceptron.fit(cues, [40, 20, 5], gradient, steps=steps, decay=0.12)
 
 
 def _temper(
-    talker: Network, cues: Floats, measured: Floats, real: Floats, error: Floats, *_: Floats
+    talker: Network, cues: Floats, places: Floats, real: Floats, error: Floats, *_: Floats
 ) -> Network:
     """The varied scenes are harder than most. Rescale odds and spreads to suit ordinary ones."""
     weights, biases = talker.layers[-1]
 
     def tempered(sharper: float, wider: float) -> Network:
-        scale, shift = np.float32([[[sharper], [1], [1], [1]], [[0], [wider], [0], [0]]])
+        scale, shift = np.float32([[sharper, 1, 1, 1, 1], [0, wider, 0, 0, 0]])[:, :, None]
         return Network((*talker.layers[:-1], (weights * scale, biases * scale + shift)))
 
     def surprise(sharper: float) -> float:
-        belief = counting.read_talker(tempered(sharper, 0)(cues.T), cues[:, -1], measured)[0]
+        belief = counting.read_talker(tempered(sharper, 0)(cues.T), cues[:, -1], places.T)[0]
         return -np.log(np.where(real, belief, 1 - belief) + 1e-3).mean(dtype=float)
 
     def excess(wider: float) -> float:
-        stddev = counting.read_talker(tempered(1, wider)(cues.T), cues[:, -1], measured)[1]
-        return np.mean((error < 2 * stddev)[real > 0]) - COVERED
+        outputs = tempered(1, wider)(cues.T)
+        _, stddev, _, shifts = counting.read_talker(outputs, cues[:, -1], places.T)
+        return np.mean((np.abs(error + shifts) < 2 * stddev)[real > 0]) - COVERED
 
     sharper = minimize_scalar(surprise, bounds=(0.5, 2), method="bounded").x
     return tempered(sharper, brentq(excess, -2, 2, xtol=0.01))

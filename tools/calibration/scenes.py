@@ -1,5 +1,6 @@
 """Simulated scenes that are more varied than any one robot's: arrays, rooms, voices and faults."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,22 +31,31 @@ def draw(seed: int, speech: list[Path]) -> Drawn:
             if ideal:
                 scene = replace(scene, t60=0, snr_db=random.uniform(15, 90))
                 scene = replace(scene, gain_error_db=0, position_error=0, temperature=20)
+            if seed % 5 == 1:
+                scene = _after_a_silence(scene, random.uniform(0.5, 2))
+            if seed % 30 == 7 and scene.speakers and not scene.array.ambiguous:
+                above = replace(scene.speakers[0], elevation_deg=random.uniform(72, 90), distance=1)
+                scene = replace(scene, speakers=(above, *scene.speakers[1:]))
             echoes = () if ideal else _echoes(scene, random)
             sound = render(replace(scene, speakers=scene.speakers + echoes), clean=True)
         except InputError:  # someone stood outside the room
             continue
-        clean = sound.clean[: len(scene.speakers)]
-        shape = len(clean), round(scene.duration / PERIOD), round(PERIOD * scene.sample_rate)
-        power = np.reshape([each[:, 0] for each in clean], shape).var(axis=2).T
-        speaking = power > PAUSE * power.sum(axis=0) / np.count_nonzero(power, axis=0)
         samples = sound.samples if ideal else _degrade(sound.samples, scene.sample_rate, random)
-        return scene, samples, speaking
+        return scene, samples, speaking(scene, sound.clean[: len(scene.speakers)])
+
+
+def speaking(scene: Scene, images: Sequence[Floats]) -> NDArray[np.bool_]:
+    """[period, talker], from each talker's own sound."""
+    shape = len(images), round(scene.duration / PERIOD), round(PERIOD * scene.sample_rate)
+    power = np.reshape([each[:, 0] for each in images], shape).var(axis=2).T
+    return power > PAUSE * power.sum(axis=0) / np.count_nonzero(power, axis=0)
 
 
 def draw_ordinary(seed: int, speech: list[Path]) -> Drawn:
     """A scene as `srpnmf simulate` makes them, which is what probabilities should be true of."""
     random = np.random.default_rng(seed)
     scene = random_scene(_array(random), seed, speech, talkers=seed % 4 + 1)
+    scene = replace(scene, noise_corner=_between(random, 500, 3000))
     return scene, render(scene).samples, np.ones((round(scene.duration / PERIOD), 4), bool)
 
 
@@ -125,6 +135,12 @@ def _scene(random: Random, speech: list[Path]) -> Scene:
         position_error=random.uniform(0, 0.002),
         temperature=random.uniform(5, 35),
     )
+
+
+def _after_a_silence(scene: Scene, seconds: float) -> Scene:
+    """People who all start at once are not each other's echoes."""
+    late = (replace(each, start=each.start or seconds) for each in scene.speakers)
+    return replace(scene, speakers=tuple(late))
 
 
 def _echoes(scene: Scene, random: Random) -> tuple[Speaker, ...]:

@@ -125,7 +125,8 @@ def score_tracks(
         estimate = estimates[index]
         now = estimate.time - EPSILON
         speaking = [n for n in allowed if talkers[n].start < now <= talkers[n].end]
-        for source, n in _match(estimate.sources, [talkers[n] for n in speaking], estimate.time):
+        held = [found[n][-1][1] if found[n] else None for n in speaking]
+        for source, n in _match(estimate.sources, [talkers[n] for n in speaking], estimate.time, held):
             found[speaking[n]].append((index, source.id))
 
     result = Score()
@@ -223,13 +224,21 @@ def _score_tick(result: Score, estimate: Estimate, allowed: Sequence[Talker], ti
 
 
 def _match(
-    sources: Sequence[Source], talkers: Sequence[Talker], time: float
+    sources: Sequence[Source],
+    talkers: Sequence[Talker],
+    time: float,
+    held: Sequence[int | None] = (),
 ) -> list[tuple[Source, int]]:
-    """Sources with their talkers' indices: as many pairs as can be made, and then the closest."""
+    """Sources with their talkers' indices: as many pairs as can be made, and then the closest.
+
+    A talker keeps the id that it `held` while that source is near, even if another is nearer.
+    """
     if not sources or not talkers:
         return []
     errors = _azimuth_errors(sources, talkers, time)
     near = errors <= TOLERANCE + EPSILON
+    for n, source_id in enumerate(held):
+        errors[[source.id == source_id for source in sources], n] -= 360
     rows, columns = linear_sum_assignment(np.where(near, errors, 1e6))
     return [(sources[row], n) for row, n in zip(rows, columns, strict=True) if near[row, n]]
 

@@ -156,3 +156,16 @@ def test_order_and_a_common_turn_change_nothing(reported, true, turn):
     turned = steady([a + turn for a in reversed(reported)], [Talker(a + turn) for a in true])
     assert tallies(turned) == tallies(plain)
     assert plain.hits + plain.missed == 21 * len(true)
+
+
+def test_a_crossing_is_a_switch_only_if_the_ids_change_places():
+    talkers = [Talker(-40, azimuth_rate_deg=20), Talker(40, azimuth_rate_deg=-20)]
+
+    def lagging(tenth):
+        return [source(2 * tenth - 45, id=1), source(45 - 2 * tenth, id=2)]
+
+    def bouncing(tenth):
+        return [source(-abs(2 * tenth - 40), id=1), source(abs(2 * tenth - 40), id=2)]
+
+    assert score_tracks(run(lagging), talkers, 4).id_switches == 0
+    assert score_tracks(run(bouncing), talkers, 4).id_switches == 2

@@ -73,7 +73,7 @@ class Job:
                 heading_topic=self.heading_topic or heading_topic_in(parameters),
                 block_seconds=self._period if self.plot else None,  # votes last for one period
             )
-            self._microphones.channels_in(recording.channels)
+            self._check_channels(recording.channels)
             self._frame_id = str(parameters.get("frame_id") or recording.frame_id or "mic_array")
             self._file: TextIO = sys.stdout
             if self._draft and self.form != "bag":
@@ -110,6 +110,16 @@ class Job:
             ):
                 raise InputError(f"This run needs {path} for something else. Choose another name.")
             taken.append(path.resolve())
+
+    def _check_channels(self, width: int) -> None:
+        array = self._microphones
+        used = array.channels_in(width)
+        if array.stream_channels and width not in (array.stream_channels, len(array)):
+            click.echo(
+                f"The audio has {width} channels, but this array sends {array.stream_channels}. "
+                f"Taking {used} as the microphones; check that it is the right array.",
+                err=True,
+            )
 
     def _run_stream(self, recording: Recording) -> None:
         summary = Summary(self._period)

@@ -63,6 +63,11 @@ def start(source, *arguments, **streams):
     return subprocess.Popen([*SRPNMF, "locate", source, "--array", ARRAY, *arguments], **streams)
 
 
+def test_audio_wider_than_the_presets_stream_gets_a_warning(wav):
+    assert "6 channels, but this array sends 4" in locate(wav, "--array", "ps3_eye")
+    assert "sends" not in locate(wav, "--array", "respeaker_usb_v2")
+
+
 def test_the_command_agrees_with_the_api(wav, speech):
     estimates = Localizer(load_array(ARRAY), 16000, {"period": 0.2}).push(speech)
     printed = records(wav, "--set", "period=0.2")

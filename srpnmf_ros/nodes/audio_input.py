@@ -72,8 +72,9 @@ class AudioInput:
 
     def _with_bag_yaw(self, block: Block) -> Block:
         """A played bag's heading is matched by stamp, so that timing can't change the results."""
-        for stamp_ns, yaw in reversed(self._bag_yaws):
+        for stamp_ns, yaw in self._bag_yaws:
             if stamp_ns == block.end_stamp_ns:
+                self._bag_yaws.remove((stamp_ns, yaw))  # it may be played again without
                 return replace(block, yaw=yaw)
         return block
 

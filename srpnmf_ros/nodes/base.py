@@ -27,7 +27,7 @@ from srpnmf_ros.errors import InputError, unknown
 from srpnmf_ros.io.node_parameters import is_known
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
-QUEUE_DEPTH = 300  # messages; 3 s of ours replayed at 10x, or of a driver's that last 10 ms
+QUEUE_DEPTH = 1000  # messages; at 10x, 10 s of ours, or 1 s of a driver's that last 10 ms
 DIAGNOSTICS_PERIOD = 1.0  # s
 LOG_REPEAT = 10.0  # s between two logs about one status
 

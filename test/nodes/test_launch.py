@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import soundfile
+from files.bags import Bag
 from scenes import PRESET, RATE, assert_same, demo, expected, hears
 from virtual_microphone import VirtualMicrophone, needs_pulseaudio
 
@@ -107,6 +108,23 @@ def test_the_example_parameter_file_runs(ros, clip):
     start(ros, "localization", params_file=example, file=clip, speed=10, audio_topic="raw")
     ros.wait(lambda: len(results) == 30)
     assert_same(results, expected(demo(5, 8)))
+
+
+def test_a_played_bag_takes_the_topics_that_are_named(ros, tmp_path):
+    with Bag(tmp_path / "bag") as bag:
+        bag.audio(demo(5, 8), topic="/head")
+        bag.audio(demo(0, 3), topic="/chest")
+        bag.turn("odom", 0.0, 3)
+        bag.turn("imu", 0.5, 3)
+    (tmp_path / "robot.yaml").write_text("/**: {ros__parameters: {imu_topic: /imu, beta: 3}}")
+    results = ros.collect(DoaArray, "doa")
+    given = {"file": tmp_path / "bag", "topic": "/head", "params_file": tmp_path / "robot.yaml"}
+    process = start(ros, "localization", array=PRESET, speed=10, **given)
+    ros.wait(lambda: len(results) == 30)
+    stream = Stream(load_array(PRESET))
+    blocks = open_audio(tmp_path / "bag", "/head", heading_topic="/imu").blocks()
+    assert_same(results, [estimate for block in blocks for estimate, _ in stream.push(block)])
+    assert "Ignoring the unknown parameter 'beta'" in process.output
 
 
 def test_demo_shows_results_beside_the_truth(ros):

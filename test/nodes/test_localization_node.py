@@ -284,6 +284,20 @@ def test_turns_are_compensated(ros, parameter, kind):
     assert hears(node.hear(audio_frames(later, first_sample=30 * 1600))[-1], math.degrees(-2.0))
 
 
+def test_a_recording_that_is_published_all_at_once_is_all_received(ros):
+    ros.start("localization_node", ARRAY)
+    results = ros.connect(DoaArray, "doa")
+    audio = ros.publisher(AudioFrame, "audio")
+    for frame in audio_frames(np.tile(demo(0, 24), (4, 1))):
+        audio.publish(frame)
+    ros.wait(lambda: results and stamp_ns(results[-1]) == EPOCH_NS + 96 * 10**9)
+    assert stamp_ns(results[0]) == EPOCH_NS + 10**8
+    # A slow computer may drop some to stay current, but none may go missing on the way.
+    lost = values_of(ros.status(lambda status: status.name.endswith("audio")))["lost_samples"]
+    load = values_of(ros.status(lambda status: status.name.endswith("load")))
+    assert lost == load["dropped_samples"]
+
+
 def test_a_users_own_dds_profile_stays_in_force(ros, tmp_path):
     (tmp_path / "mine.xml").write_text("<profiles><nonsense/></profiles>")
     env = {"FASTRTPS_DEFAULT_PROFILES_FILE": str(tmp_path / "mine.xml")}

@@ -21,9 +21,9 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tools/calibration"))
 
 import accuracy
 import fitting
+import material
 import numpy as np
-import scenes
-from figures import DATA, SPEECH, table
+from figures import DATA, table
 
 from srpnmf_ros import Settings
 from srpnmf_ros.engine import localizer, mixture, salience, settings, steering, votes
@@ -55,15 +55,15 @@ ABLATIONS = {
 INDIFFERENT = fitting.Network(((np.zeros((3, votes.CUES), "f4"), np.zeros((3, 1), "f4")),))
 
 
-def cached(folder: str, draw, seed: int) -> scenes.Drawn:
-    file = Path(folder, f"{draw.__name__}{seed}")
+def cached(prefix: str, draw: fitting.Draw, seed: int):
+    file = Path(f"{prefix}{seed}")
     if not file.exists():
-        file.write_bytes(pickle.dumps(draw(seed, SPEECH)))
+        file.write_bytes(pickle.dumps(draw(seed)))
     return pickle.loads(file.read_bytes())
 
 
 def rows(folder: str) -> Iterator[list[str]]:
-    draws = [partial(cached, folder, draw) for draw in (scenes.draw, scenes.draw_ordinary)]
+    draws = [partial(cached, f"{folder}/{n}-", each) for n, each in enumerate(material.draws(DATA))]
     arrays = [*accuracy.LEVEL, *accuracy.SHAPES.values()]
     fresh = accuracy.scenes(90, arrays) + accuracy.scenes(30, walkers=1, machines=1)
     for name, changes in ABLATIONS.items():

@@ -20,7 +20,7 @@ PRESENCE_LOG_ODDS = 5.0  # prior; a room's echoes leave few directions without s
 CERTAIN = 0.9999  # so that more sure peaks than `max_sources` still leave a posterior
 TYPICAL_ERROR = 2 / 360  # turns
 MOUNTING_ERROR = 0.8 / 360  # turns; how well anyone knows which way an array points
-UNLIKELY = 1e-3
+UNLIKELY = 3e-3
 
 
 class Peak(NamedTuple):

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from srpnmf_ros.engine.nmf import learn_atoms
-from srpnmf_ros.engine.spectra import HOP_TIME, TINY, Floats, Framing
+from srpnmf_ros.engine.spectra import HOP_TIME, Floats, Framing
 from srpnmf_ros.errors import InputError
 
 SHIPPED = Path(__file__).with_name("dictionary.npz")
@@ -24,9 +24,8 @@ SPEECH_FLOOR = 0.3  # frames with less than this share of the mean level are pau
 
 
 def compress(power: Floats) -> Floats:
-    """What NMF sees of power[frame, bin]: root magnitudes[bin, frame], with a mean of 1 a frame."""
-    roots = np.sqrt(np.sqrt(power)).T
-    return roots * (len(roots) / (roots.sum(axis=0) + TINY))
+    """What NMF sees of power[frame, bin]: the magnitudes' square roots, [bin, frame]."""
+    return np.sqrt(np.sqrt(power)).T
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ def speech_frames(samples: Floats, rate: float) -> Floats:
     framing = Framing(rate, (0, FREQUENCIES[-1] + 1))
     samples = np.pad(np.nan_to_num(samples, posinf=0, neginf=0), ((0, framing.span), (0, 0)))
     power = np.square(np.abs(framing.spectra(samples)).mean(axis=2)).T
-    level = np.sqrt(np.sqrt(power)).sum(axis=1)
+    level = compress(power).sum(axis=0)
     spoken = power[level * len(level) > SPEECH_FLOOR * level.sum()]
     return compress(_interpolate(FREQUENCIES, framing.frequencies, spoken).T.astype(np.float32))
 

@@ -22,7 +22,7 @@ LIVE_POINTS = 64
 
 def laplace_evidence(mixture: Mixture, fit: Fit) -> Floats:
     """By Laplace's method: the gain in likelihood, less the share of the prior that is left."""
-    gain = np.log(1.000001 - fit.shares) @ -mixture.weights.ravel()
+    gain = -np.log(1.000001 - fit.shares).dot(mixture.weights.ravel())
     variances = (mixture.masses + 0.5) / (fit.precisions + 2 * np.pi)
     occam = 0.5 * np.log(variances * (2 * np.pi / TYPICAL_MASS) ** 2)
     return gain + occam - mixture.masses * (1 + 1 / TYPICAL_MASS)

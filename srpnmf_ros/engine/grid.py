@@ -38,7 +38,7 @@ class Grid:
 
     def __init__(self, array: MicArray, wavelength: float) -> None:
         self._shape = array.shape
-        self._axes = array.axes.T.astype(np.float32)
+        self._axes = array.axes[:2].T.astype(np.float32)
         self._facing = array.facing[:, None].astype(np.float32)
         self._step = min(COARSEST_STEP, wavelength / array.aperture / CELLS_PER_LOBE)
         reach = {Shape.LINE: (1, 0), Shape.PLANE: (1, 1), Shape.SPACE: (np.pi, np.pi / 2)}
@@ -60,7 +60,7 @@ class Grid:
         """For responses[vote, cell]: the best cell, the top's direction, height and sharpness."""
         best = responses.argmax(axis=1)
         rows = np.arange(0, responses.size, responses.shape[1])
-        fit = _PARABOLAS @ responses.take(self._stencils.take(best, axis=1) + rows)
+        fit = _PARABOLAS.dot(responses.take(self._stencils.take(best, axis=1) + rows))
         cells = self._cells.take(best, axis=1) + fit[:2] / np.maximum(fit[2:4], 1e-6)
         return best, self._directions(cells), fit[4], fit[5]
 
@@ -70,4 +70,4 @@ class Grid:
         if self._shape is Shape.SPACE:
             return unit_vectors(*coordinates).T.astype(np.float32)
         outward = np.sqrt(np.maximum(1 - np.hypot(*coordinates) ** 2, 0))
-        return self._axes[:, :2] @ coordinates + self._facing * outward
+        return self._axes.dot(coordinates) + self._facing * outward

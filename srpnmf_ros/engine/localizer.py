@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from srpnmf_ros.engine.estimate import Estimate
-from srpnmf_ros.engine.geometry import MicArray, wrap
+from srpnmf_ros.engine.geometry import MAX_CHANNELS, MicArray, wrap
 from srpnmf_ros.engine.mixture import BINS
 from srpnmf_ros.engine.mount import Heading
 from srpnmf_ros.engine.network import shipped_calibration
@@ -122,7 +122,7 @@ class Localizer:
 
 def _checked(block: ArrayLike) -> NDArray[np.number]:
     block = np.asarray(block)
-    if block.ndim != 2:
+    if block.ndim != 2 or block.shape[1] > MAX_CHANNELS:
         raise InputError(f"A block must be [frames, channels]; this one has shape {block.shape}.")
     if block.dtype.kind not in "fi":
         raise InputError(f"Samples must be float or signed integer PCM; these are {block.dtype}.")

@@ -7,13 +7,13 @@ from functools import lru_cache
 import numpy as np
 
 from srpnmf_ros.engine.geometry import MicArray
-from srpnmf_ros.engine.spectra import Floats, Spectra
+from srpnmf_ros.engine.spectra import Floats, Spectra, phat
 from srpnmf_ros.engine.votes import Voter
 from srpnmf_ros.errors import InputError
 
 DEAD_BELOW = 0.07  # of the median microphone's level: 23 dB down, which no shadow explains
 ALIVE_ABOVE = 0.25
-PATIENCE = 3  # periods
+PATIENCE = 2  # checks, which come every other period
 
 
 class Microphones:
@@ -25,14 +25,17 @@ class Microphones:
         self._voter_for = lru_cache(maxsize=3)(lambda mics: make_voter(array.part(list(mics))))
         self._alive = self.in_use = tuple(self._order)
         self.voter = self._voter_for(self.in_use)
-        self._doubts = 0
+        self._doubts = self._periods = 0
 
     def listen(self, spectra: Spectra) -> tuple[Spectra, Floats]:
-        """The spectra[bin, frame, mic] in use, and their power[frame, bin] (equation 14)."""
+        """The phases[bin, frame, mic] of those in use, and their power[frame, bin] (equation 14)."""
         by_mic = spectra.transpose(1, 2, 0)
-        self._check(np.abs(by_mic[-1]).sum(axis=1).tolist())
+        self._periods += 1
+        if self._periods % 2:
+            self._check(np.abs(by_mic[-1]).sum(axis=1).tolist())
         by_mic = by_mic.take(self.in_use, axis=1)
-        return by_mic.transpose(2, 0, 1), np.square(np.abs(by_mic).sum(axis=1))
+        magnitudes = np.abs(by_mic)
+        return phat(by_mic, magnitudes).transpose(2, 0, 1), np.square(magnitudes.sum(axis=1))
 
     def _check(self, levels: list[float]) -> None:
         median = sorted(levels)[len(levels) // 2] or max(levels)

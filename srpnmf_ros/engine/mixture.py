@@ -22,6 +22,7 @@ WALK_RATE = 25 / 360  # turns/s: the prior's spread for one who walks
 WALK_LOG_ODDS = -2.0  # most talkers keep still
 JITTER = 2 / 360  # turns: the error that all votes of one period share
 TRIAL_RATES = np.arange(-36, 37, 9, dtype=np.float32) / 360  # turns/s
+STROLL = 8 / 360  # turns/s
 SYLLABLE = 1.5  # weight; less is too little to tell a walk by
 EMPTY = 0.5  # weight; half of one sure vote
 SAME_PEAK = 9 / 360  # turns
@@ -89,7 +90,7 @@ class Mixture:
     def add(self, votes: Votes, headings: Floats) -> None:
         """Take this period's votes. Those that no peak explains may start one."""
         bearings, weights, widths = votes.bearings + headings, votes.weights, votes.widths
-        explained = self.masses @ laplacians(around(bearings - self.centres[:, None]), widths)
+        explained = self.masses.dot(laplacians(around(bearings - self.centres[:, None]), widths))
         background = self._background * widths
         intensity = explained / 2 + background
         new = self._votes[:, 0, : len(weights)]
@@ -98,34 +99,40 @@ class Mixture:
         stray = weights * background / intensity
         bins = np.rint(bearings * BINS).astype(np.intp) % BINS
         self._unexplained += np.bincount(bins, stray, BINS)
-        gathered = self._smoothing @ self._unexplained
+        gathered = self._smoothing.dot(self._unexplained)
         best, weakest = gathered.argmax(), self.masses.argmin()
-        if gathered[best] > self.masses[weakest]:
-            centre, mass = float(best) / BINS, float(gathered[best])
+        centre, mass = float(best) / BINS, float(gathered[best])
+        if mass > self.masses[weakest] and not self._is_a_walker_near(centre, mass):
             self.centres[weakest], self.masses[weakest] = centre, mass
             self.rates[weakest] = self._likeliest_rate(centre, mass) if mass > SYLLABLE else 0
             self.serials[weakest] += PEAKS
             self._unexplained *= 1 - np.sqrt(self._smoothing[best])
+
+    def _is_a_walker_near(self, centre: float, mass: float) -> bool:
+        """One who stops or turns back leaves votes beside their peak, which will follow them."""
+        return any(
+            abs(rate) > STROLL and abs(math.remainder(other - centre, 1)) < 2 * SAME_PEAK
+            for other, rate in self._paths.T[self.masses > 2 * mass].tolist()
+        )
 
     def _likeliest_rate(self, centre: float, mass: float) -> float:
         """A soft walker is heard in snatches, which only a peak born walking joins up."""
         paths = centre - TRIAL_RATES[:, None] * self.ages
         heights = laplacians(around(self.bearings - paths[:, :, None]), self.widths)
         gains = np.log1p(heights * (2 * mass / self.intensity)).reshape(len(paths), -1)
-        return TRIAL_RATES[
-            (gains @ self.weights.ravel() + WALK_LOG_ODDS * (TRIAL_RATES != 0)).argmax()
-        ]
+        log_odds = gains @ self.weights.ravel() + WALK_LOG_ODDS * (TRIAL_RATES != 0)
+        return TRIAL_RATES[log_odds.argmax()]
 
     def refit(self) -> Fit | None:
         """None if the window holds next to nothing."""
-        totals = self.weights @ self._ones
-        total = float(totals.sum())
+        totals = self.weights.dot(self._ones)
+        total = sum(totals.tolist())
         if total < EMPTY:
             self.masses[:] = 0
             return None
         apart = self._merge()
         bearings, intensity, _, _, weights, widths = self._flat[:6]
-        offsets = around(bearings - self._paths.T @ self._times)
+        offsets = around(bearings - self._paths.T.dot(self._times))
         sharpness = 1 / widths
         misfits = np.abs(offsets) * sharpness
         shares = _decay(misfits)

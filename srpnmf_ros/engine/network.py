@@ -20,9 +20,9 @@ class Network:
 
     def __call__(self, values: Floats) -> Floats:
         for weights, biases in self.layers[:-1]:
-            values = np.maximum(weights @ values + biases, 0)
+            values = np.maximum(weights.dot(values) + biases, 0)
         weights, biases = self.layers[-1]
-        return weights @ values + biases
+        return weights.dot(values) + biases
 
 
 class Calibration(NamedTuple):

@@ -11,8 +11,8 @@ ADAPTATION_FRAMES = 40  # a second of sound
 
 def update_activations(magnitudes: Floats, atoms: Floats, activations: Floats) -> Floats:
     """Equation 21, left: activations[atom, frame]."""
-    ratio = magnitudes / (atoms @ activations + TINY)
-    return activations * (atoms.T @ ratio) / (atoms.sum(axis=0)[:, None] + TINY)
+    ratio = magnitudes / (atoms.dot(activations) + TINY)
+    return activations * atoms.T.dot(ratio) / (atoms.sum(axis=0)[:, None] + TINY)
 
 
 def update_atoms(magnitudes: Floats, atoms: Floats, activations: Floats, beta: float) -> Floats:
@@ -55,7 +55,7 @@ class AdaptiveAtoms:
     def factorize(self, magnitudes: Floats, settings: Settings) -> tuple[Floats, Floats]:
         """atoms[bin, atom] and activations[atom, frame] for one period."""
         atoms = self._atoms
-        activations = np.ones((atoms.shape[1], magnitudes.shape[1]), np.float32)
+        activations = atoms.T.dot(magnitudes)  # near enough that one update serves
         for _ in range(settings["nmf.iterations"]):
             activations = update_activations(magnitudes, atoms, activations)
         self._recent.append((magnitudes, activations))
@@ -73,6 +73,7 @@ class AdaptiveAtoms:
 
 def _flatter_atoms(magnitudes: Floats, atoms: Floats, activations: Floats, beta: float) -> Floats:
     """An update that keeps each atom's sum at 1, so that shrinking can't dodge the penalty."""
+    gains = len(magnitudes) / (magnitudes.sum(axis=0) + TINY)  # soft frames teach as much as loud
     penalty = beta * magnitudes.shape[1] / ADAPTATION_FRAMES
-    atoms = update_atoms(magnitudes, atoms, activations, penalty) + SMALLEST
+    atoms = update_atoms(magnitudes * gains, atoms, activations * gains, penalty) + SMALLEST
     return atoms / atoms.sum(axis=0)

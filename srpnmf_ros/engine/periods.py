@@ -44,7 +44,9 @@ class Periods:
             end = self._start(self._index + 1)
             missing = end - self.cursor
             part, samples = samples[:missing], samples[missing:]
-            self._buffer[:, span - missing : span - missing + len(part)] = _floats(part.T[channels])
+            self._buffer[:, span - missing : span - missing + len(part)] = _floats(
+                part.T.take(channels, axis=0)
+            )
             self.cursor += len(part)
             if self.cursor < end:
                 return

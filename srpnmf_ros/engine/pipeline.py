@@ -12,7 +12,7 @@ from srpnmf_ros.engine.nmf import AdaptiveAtoms
 from srpnmf_ros.engine.periods import Period
 from srpnmf_ros.engine.salience import Background
 from srpnmf_ros.engine.settings import Settings
-from srpnmf_ros.engine.spectra import Framing, phat
+from srpnmf_ros.engine.spectra import Framing
 from srpnmf_ros.engine.tracking import Tracker, outside
 from srpnmf_ros.engine.votes import Voter
 
@@ -51,11 +51,11 @@ class Pipeline:
         """`heading` is in turns at the period's end, and `turning` in turns a second."""
         settings = self.settings
         self.mixture.advance(1 + period.skipped)
-        spectra, power = self.microphones.listen(self.framing.spectra(period.samples))
+        phases, power = self.microphones.listen(self.framing.spectra(period.samples))
         voter = self.microphones.voter
         if salience := self.background.separate(power):
             atoms, activations = self.atoms.factorize(compress(power), settings)
-            votes = voter.vote(phat(spectra), salience, atoms, activations)
+            votes = voter.vote(phases, salience, atoms, activations)
             # The robot's own sounds turn with it, and would smear across the room.
             votes = votes.outside(settings["ignore_sectors"]) if abs(turning) > 0.01 else votes
             self.mixture.add(votes, heading - turning * votes.ages)

@@ -11,8 +11,8 @@ FLOOR_MARGIN = 2.0  # steady noise's power over its tracked minimum
 TAIL_TIME = 0.05  # s for a typical room's reverberant power to fall by e
 TAIL_SHARE = 1.0  # of the recent power, taken to be still ringing
 LEVEL_TIME = 0.5  # s; a few syllables
-PROMINENT = 16.0  # power over the tracked minimum that steady noise hardly ever reaches
-QUIET = 0.003  # with a smaller share of prominent bins, a period holds nothing to locate
+PROMINENT = 27.0  # power over the tracked minimum that steady noise hardly ever reaches
+QUIET = 0.005  # with a smaller share of prominent bins, a period holds nothing to locate
 DYNAMIC_RANGE = 1e-7  # of a frame's mean power; weaker bins hold only leakage and rounding
 
 
@@ -29,6 +29,7 @@ class Background:
     def __init__(self, bins: int, frames: int, period: float) -> None:
         self._minima = np.full((max(2, round(FLOOR_MEMORY / period)), bins), np.inf, np.float32)
         self._periods = 0
+        self._stale = np.array([FLOOR_MARGIN, TAIL_SHARE, 0], np.float32)
         self._mean = np.full(frames, 1 / frames, np.float32)
         # Rows: the tail and the level as the last period left them, then this period's frames.
         self._history = np.zeros((2 + frames, bins), np.float32)
@@ -43,7 +44,7 @@ class Background:
         """Compare power[frame, bin] with what came before it. None if nothing stands out."""
         frames = len(power)
         power = np.add(power, TINY, out=self._history[2:])
-        mean = self._mean @ power
+        mean = self._mean.dot(power)
         level = float(mean.sum()) / len(mean)
         if level < 10 * TINY:
             return None  # a lost or muted stretch says nothing about the room's noise
@@ -53,14 +54,14 @@ class Background:
         self._periods += 1
         floor = self._minima.min(axis=0) + DYNAMIC_RANGE * level
 
-        averages = (self._averages @ self._history).reshape(2, frames + 1, -1)
+        averages = self._averages.dot(self._history).reshape(2, frames + 1, -1)
         self._history[:2] = averages[:, -1]
         ratios = np.empty((3, *power.shape), np.float32)
         np.divide(floor, power, out=ratios[0])
         if np.count_nonzero(ratios[0] < 1 / PROMINENT) < QUIET * power.size:
             return None
         np.divide(averages[:, :-1], power, out=ratios[1:])
-        mask = np.maximum(1 - FLOOR_MARGIN * ratios[0] - TAIL_SHARE * ratios[1], 0)
+        mask = np.maximum(1 - self._stale.dot(ratios.reshape(3, -1)), 0).reshape(power.shape)
         return Salience(mask, np.log(np.minimum(ratios, 20) + 1e-3))
 
 

@@ -60,7 +60,7 @@ class Setting:
 
 _DEFINITIONS = (
     Setting("period", 0.1, "Time between estimates.", (0.05, 1.0), "s"),
-    Setting("window", 2.4, "How long a talker counts after last being heard.", (0.5, 10.0), "s"),
+    Setting("window", 2.3, "How long a talker counts after last being heard.", (0.5, 10.0), "s"),
     Setting("speed_of_sound", 343.0, "In the air around the array.", (300.0, 400.0), "m/s"),
     Setting(
         "ignore_sectors",
@@ -81,7 +81,7 @@ _DEFINITIONS = (
     Setting("nmf.dictionary", "", "A file from `srpnmf train`; empty for the shipped one."),
     Setting("nmf.atoms", 0, "Atoms to use; 0 for as many as the dictionary has.", (0, 128)),
     Setting("nmf.beta", 60.0, "Weight of the penalty that flattens atoms.", (0.0, 1e4), live=True),
-    Setting("nmf.iterations", 2, "Activation updates for each frame.", (1, 200), live=True),
+    Setting("nmf.iterations", 1, "Activation updates for each frame.", (1, 200), live=True),
     Setting(
         "nmf.adaptation",
         0.5,

@@ -25,9 +25,9 @@ def stft(samples: Floats, window: Floats, hop: int) -> Spectra:
     return rfft(framed * window.astype(np.float32, copy=False)).transpose(2, 0, 1)
 
 
-def phat(spectra: Spectra) -> Spectra:
+def phat(spectra: Spectra, magnitudes: Floats | None = None) -> Spectra:
     """The phase transform: every value scaled to unit magnitude."""
-    return spectra * (1 / (np.abs(spectra) + TINY))
+    return spectra * np.reciprocal((np.abs(spectra) if magnitudes is None else magnitudes) + TINY)
 
 
 class Framing:

@@ -8,7 +8,7 @@ from srpnmf_ros.engine.linear import product
 from srpnmf_ros.engine.spectra import Floats, Spectra
 
 MICROPHONE_MISMATCH = 0.15  # power that the microphones don't share, relative to diffuse sound
-INTERPOLATION_ERROR = 1e-3  # share of the response's power that the probes may miss
+INTERPOLATION_ERROR = 1.5e-3  # share of the response's power that the probes may miss
 MAX_PROBES = 256
 
 

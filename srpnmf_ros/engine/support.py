@@ -47,13 +47,13 @@ class Support:
         amounts[:20] = recent.swapaxes(0, 1).reshape(-1, PEAKS)
         amounts[20:22] = series[:2].max(axis=1)
         amounts[22:25] = laplacians(fit.apart - CLUTTER[0], CLUTTER[1]) @ mass
-        amounts[25], amounts[26] = mass.max(), np.abs(mixture.rates)
+        amounts[25], amounts[26] = max(mass.tolist()), np.abs(mixture.rates)
         amounts[27] = np.maximum(evidence, 0) * (0.1 / mixture.period / periods)
         self._memory *= 1 - self._forgetting
         self._memory[:5] += self._forgetting * amounts[5:10]
         self._memory[5] += self._forgetting  # its age
         amounts[28:] = self._memory
         traits = fit.means[2:]
-        overall = traits @ mass[:, None] / (float(mass.sum()) + 1e-6)
+        overall = traits.dot(mass)[:, None] / (sum(mass.tolist()) + 1e-6)
         doubt = np.minimum(evidence, 10)[None]
         return np.concatenate([np.log(amounts + 3e-3), traits, traits - overall, doubt])

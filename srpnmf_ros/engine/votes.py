@@ -16,7 +16,7 @@ from srpnmf_ros.engine.salience import Salience
 from srpnmf_ros.engine.spectra import HOP_TIME, TINY, Floats, Framing, Spectra
 from srpnmf_ros.engine.steering import SteeredResponse
 
-VOTES_PER_FRAME = 8  # on average; the atoms with the most fresh sound are the active ones
+VOTES_PER_FRAME = 7  # on average; the atoms with the most fresh sound are the active ones
 NARROWEST, WIDEST = 1 / 360, 14 / 360  # turns; a vote any vaguer is a stray
 LEAN = 5 / 360  # turns; the scale of the pull that floor and ceiling echoes have on a line
 CUES = 19
@@ -71,7 +71,7 @@ class Voter:
         """Steer each active atom's share of the bins, and take its best direction."""
         # An atom's share of a bin is atoms * activations / model. Dividing the bins by the model
         # leaves a plain product with the atoms.
-        per_model = np.reciprocal(activations.T @ atoms.T + TINY)
+        per_model = np.reciprocal(activations.T.dot(atoms.T) + TINY)
         fresh = salience.mask * per_model
         depths = salience.depths
         planes = fresh * self._pitch, fresh * depths[:2], per_model[None], per_model * depths
@@ -89,7 +89,7 @@ class Voter:
         pooled /= sums[0, :, None]
         responses = self._response.on_grid(pooled)
         cells, directions, coherence, sharpness = self._grid.peaks(responses)
-        ahead, left, heights = self.mount.to_level @ directions
+        ahead, left, heights = self.mount.to_level.dot(directions)
         geometry = self._geometry.take(cells, axis=1)
 
         fresh_bins = fresh_bins[active] + 1e-3
@@ -98,7 +98,7 @@ class Voter:
         suits = fresh_bins / (coherence + 1e-6) @ (responses.take(cells, axis=1) * company)
 
         cues = np.empty((CUES, len(active)), np.float32)
-        nearby = fresh_bins @ company
+        nearby = fresh_bins.dot(company)
         cues[0], cues[1], cues[2], cues[3] = fresh_bins, nearby, sharpness, 1.02 - coherence
         cues[:4] = np.log(np.maximum(cues[:4], 1e-3))
         cues[4], cues[5], cues[6] = coherence, suits / nearby, np.abs(heights)

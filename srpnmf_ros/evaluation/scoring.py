@@ -126,7 +126,9 @@ def score_tracks(
         now = estimate.time - EPSILON
         speaking = [n for n in allowed if talkers[n].start < now <= talkers[n].end]
         held = [found[n][-1][1] if found[n] else None for n in speaking]
-        for source, n in _match(estimate.sources, [talkers[n] for n in speaking], estimate.time, held):
+        for source, n in _match(
+            estimate.sources, [talkers[n] for n in speaking], estimate.time, held
+        ):
             found[speaking[n]].append((index, source.id))
 
     result = Score()

@@ -78,6 +78,7 @@ def test_settings_are_read_as_people_type_them():
         (lambda: Localizer(SQUARE, RATE, {"nmf.atom": 3}), "Did you mean 'nmf.atoms'"),
         (lambda: Localizer(SQUARE, RATE, {"window": 60}), "from 0.5 to 10 s"),
         (lambda: Localizer(SQUARE, RATE).push(np.zeros(100)), r"\[frames, channels\]"),
+        (lambda: Localizer(SQUARE, RATE).push(np.zeros((4, 1600))), r"\[frames, channels\]"),
         (lambda: Localizer(SQUARE, RATE).push(np.zeros((9, 4), "u1")), "signed integer"),
         (lambda: Localizer(SQUARE, RATE).push(np.zeros((9, 6))), "Add `channels`"),
         (lambda: Localizer(SQUARE, RATE).push(np.zeros((9, 4)), first_sample=-1), "whole number"),

@@ -23,7 +23,7 @@ from srpnmf_ros.evaluation.truth import Talker
 
 TOLERANCE = 13 / 360  # turns
 FOUND_BY = 0.15  # s after a talker's start; until then a peak for it is neither right nor wrong
-HELD_FOR = (2.25, 2.45)  # s after its end, between which it may go
+HELD_FOR = (2.15, 2.35)  # s after its end, between which it may go
 ACTIVE_PERIODS = 3  # a talker who spoke in one of these last is active
 COVERED = 0.955  # the share of a normal error within two deviations
 SIDE_TASKS = 0.1  # weight of the spread, activity and direction against being a talker
@@ -128,7 +128,7 @@ def _peak_examples(draw: Draw, settings: Settings, trust: Network, seed: int) ->
             free[peak], real[peak], error[peak] = False, 1, offsets[peak]
             judged[peak] = talker.start + FOUND_BY < time < talker.end + HELD_FOR[0]
             active[peak] = speaking[max(0, period - ACTIVE_PERIODS) : period, n].any()
-            active[peak] *= time < talker.end + ACTIVE_PERIODS * PERIOD  # its echoes don't count
+            active[peak] *= time < talker.end + 2 * PERIOD  # its echoes don't count
             height[peak] = np.sin(np.radians(talker.elevation_deg))
         places = pipeline.counter.places.T
         examples.append([cues.T[judged], places[judged], *labels[:, judged]])

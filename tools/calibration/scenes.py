@@ -36,6 +36,8 @@ def draw(seed: int, speech: list[Path]) -> Drawn:
             if seed % 30 == 7 and scene.speakers and not scene.array.ambiguous:
                 above = replace(scene.speakers[0], elevation_deg=random.uniform(72, 90), distance=1)
                 scene = replace(scene, speakers=(above, *scene.speakers[1:]))
+            if seed % 10 == 4 and scene.speakers:
+                scene = _with_a_fan_beside(scene, random)
             echoes = () if ideal else _echoes(scene, random)
             sound = render(replace(scene, speakers=scene.speakers + echoes), clean=True)
         except InputError:  # someone stood outside the room
@@ -141,6 +143,13 @@ def _after_a_silence(scene: Scene, seconds: float) -> Scene:
     """People who all start at once are not each other's echoes."""
     late = (replace(each, start=each.start or seconds) for each in scene.speakers)
     return replace(scene, speakers=tuple(late))
+
+
+def _with_a_fan_beside(scene: Scene, random: Random) -> Scene:
+    talker = scene.speakers[0]
+    azimuth = talker.azimuth_deg + random.uniform(-25, 25)
+    fan = Machine("fan", azimuth, level_db=talker.level_db + random.uniform(-6, 2))
+    return replace(scene, machines=(fan,))
 
 
 def _echoes(scene: Scene, random: Random) -> tuple[Speaker, ...]:

@@ -24,8 +24,10 @@ JITTER = 2 / 360  # turns: the error that all votes of one period share
 TRIAL_RATES = np.arange(-36, 37, 9, dtype=np.float32) / 360  # turns/s
 STROLL = 8 / 360  # turns/s
 SYLLABLE = 1.5  # weight; less is too little to tell a walk by
+NEWCOMER = 1.2  # s; an older peak has shown whether it walks
 EMPTY = 0.5  # weight; half of one sure vote
 SAME_PEAK = 9 / 360  # turns
+BESIDE = 20 / 360  # turns
 _NO_VOTE = np.array([0, 1, 0, 0, 0, 1], np.float32)[:, None, None]
 
 
@@ -66,6 +68,8 @@ class Mixture:
         self._paths = np.zeros((2, PEAKS), np.float32)
         self.centres, self.rates = self._paths  # turns now, and turns/s
         self.masses = np.zeros(PEAKS, np.float32)
+        self._born = [0.0] * PEAKS  # s
+        self._now = 0.0
         self.serials = list(range(PEAKS))  # a peak that is replaced gets a new one
         self._background = 1.0  # mass per turn
         self._unexplained = np.zeros(BINS)
@@ -81,6 +85,7 @@ class Mixture:
     def advance(self, periods: int) -> None:
         """Age the window. The new periods have no votes yet."""
         periods = min(periods, len(self.ages))
+        self._now += periods * self.period
         everything, shift = self._votes.ravel(), periods * len(self._ones)
         everything[shift:] = everything[:-shift]
         self._votes[:6, :periods] = _NO_VOTE
@@ -100,20 +105,34 @@ class Mixture:
         bins = np.rint(bearings * BINS).astype(np.intp) % BINS
         self._unexplained += np.bincount(bins, stray, BINS)
         gathered = self._smoothing.dot(self._unexplained)
-        best, weakest = gathered.argmax(), self.masses.argmin()
-        centre, mass = float(best) / BINS, float(gathered[best])
-        if mass > self.masses[weakest] and not self._is_a_walker_near(centre, mass):
-            self.centres[weakest], self.masses[weakest] = centre, mass
-            self.rates[weakest] = self._likeliest_rate(centre, mass) if mass > SYLLABLE else 0
-            self.serials[weakest] += PEAKS
+        best = int(gathered.argmax())
+        if self._seed(best / BINS, float(gathered[best])):
             self._unexplained *= 1 - np.sqrt(self._smoothing[best])
 
-    def _is_a_walker_near(self, centre: float, mass: float) -> bool:
-        """One who stops or turns back leaves votes beside their peak, which will follow them."""
-        return any(
-            abs(rate) > STROLL and abs(math.remainder(other - centre, 1)) < 2 * SAME_PEAK
-            for other, rate in self._paths.T[self.masses > 2 * mass].tolist()
-        )
+    def _seed(self, centre: float, mass: float) -> bool:
+        """Start a peak in place of the weakest, unless the votes are a neighbour's who moves."""
+        masses = self.masses.tolist()
+        peak = masses.index(min(masses))
+        if mass <= masses[peak]:
+            return False
+        neighbours = [
+            other
+            for other, place in enumerate(self.centres.tolist())
+            if masses[other] > mass and abs(math.remainder(place - centre, 1)) < BESIDE
+        ]
+        if any(abs(self.rates[other]) > STROLL for other in neighbours):
+            return False  # a walker has stopped or turned back, and their peak will follow
+        rate = self._likeliest_rate(centre, mass) if mass > SYLLABLE else 0
+        if rate and neighbours and all(map(self._is_new, neighbours)):
+            peak = max(neighbours, key=masses.__getitem__)  # a newcomer turns out to be walking
+        else:
+            self.masses[peak], self._born[peak] = mass, self._now
+            self.serials[peak] += PEAKS
+        self._paths[:, peak] = centre, rate
+        return True
+
+    def _is_new(self, peak: int) -> bool:
+        return self._now - self._born[peak] < NEWCOMER
 
     def _likeliest_rate(self, centre: float, mass: float) -> float:
         """A soft walker is heard in snatches, which only a peak born walking joins up."""
@@ -179,7 +198,8 @@ class Mixture:
         apart = np.abs(now) + self._same
         for kept, lost in zip(*(apart < SAME_PEAK).nonzero(), strict=True):
             before = now[kept, lost] - self.rates[kept] + self.rates[lost]
-            if self.masses[kept] >= self.masses[lost] > 0 and abs(before) < SAME_PEAK:
+            together = abs(before) < SAME_PEAK or self._is_new(lost)
+            if together and self.masses[kept] >= self.masses[lost] > 0:
                 self.masses[kept] += self.masses[lost]
                 self.masses[lost] = 0
                 self.serials[lost] += PEAKS

@@ -103,7 +103,8 @@ def _machine_sound(machine: Machine, times: Points, rate: int, rng: np.random.Ge
         if n * machine.pitch * speed.max() < 0.45 * rate:
             tone += rng.uniform(0.2, 1) / math.sqrt(n) * np.sin(n * phase + rng.uniform(0, 7))
     air = _filtered(rng.standard_normal(len(times)), "lowpass", rng.uniform(300, 3000), rate)
-    sound = (air / _rms(air) + tone_share * tone / (_rms(tone) or 1)) * speed**2
+    air *= _amplitude(machine.air_db) / _rms(air)
+    sound = (air + tone_share * tone / (_rms(tone) or 1)) * speed**2
     return _filtered(sound, "highpass", 60.0, rate)
 
 

@@ -53,6 +53,7 @@ class Machine:
     level_db: float = 0.0
     pitch: float = 120.0  # Hz at speed 1
     speeds: tuple[tuple[float, float], ...] = ((0.0, 1.0),)  # (time, speed), joined by ramps
+    air_db: float = 0.0  # more or less rushing noise than is usual for its kind
     onboard: bool = False  # it turns with the array
 
 

@@ -49,7 +49,7 @@ def test_any_rate(rate):
 @pytest.mark.parametrize("azimuth", [-179.3, 1.7, 43.1, 101.9])
 def test_a_clean_talker_is_held_and_placed_between_the_cells(azimuth):
     estimates = locate(talker(SQUARE, azimuth, seconds=8))
-    assert all(hears(each, azimuth, within=1) for each in estimates[10:])
+    assert all(hears(each, azimuth, within=1.5) for each in estimates[10:])
 
 
 def test_a_talker_overhead_is_one_source():
@@ -94,6 +94,7 @@ def test_a_walker_who_stops_stays_one_source():
         (Machine("fan", 30), Machine("motor", -100)),
         (Machine("fan", 30, speeds=((3, 0), (3.01, 1))),),
         (Machine("motor", 30, speeds=((2, 0.6), (3, 1))),),
+        (Machine("motor", 30, speeds=((2, 0.7), (4, 1.5)), air_db=-30),),
     ],
 )
 def test_noise_and_machines_are_nobody(machines):

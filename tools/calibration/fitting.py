@@ -147,7 +147,7 @@ def _fit_talker(cues: Floats, places: Floats, real: Floats, *truth: Floats, step
         side = np.array([by_spread, expit(outputs[2]) - active, *by_place])
         return np.vstack([by_odds, SIDE_TASKS * real[items] * side])
 
-    return perceptron.fit(cues, [40, 20, 5], gradient, steps=steps, decay=0.12)
+    return perceptron.fit(cues, [40, 20, 5], gradient, steps=steps, decay=0.15)
 
 
 def _temper(

@@ -38,11 +38,17 @@ def draw(seed: int, speech: list[Path]) -> Drawn:
                 scene = replace(scene, speakers=(above, *scene.speakers[1:]))
             if seed % 10 == 4 and scene.speakers:
                 scene = _with_a_fan_beside(scene, random)
+            if seed % 10 == 2:
+                scene = _with_a_servo(scene, random)
+            if seed % 40 == 6:
+                scene = replace(scene, speakers=())
             echoes = () if ideal else _echoes(scene, random)
             sound = render(replace(scene, speakers=scene.speakers + echoes), clean=True)
         except InputError:  # someone stood outside the room
             continue
         samples = sound.samples if ideal else _degrade(sound.samples, scene.sample_rate, random)
+        if seed % 20 == 6:
+            samples = samples + _interference(len(samples), scene.sample_rate, random)
         return scene, samples, speaking(scene, sound.clean[: len(scene.speakers)])
 
 
@@ -152,6 +158,23 @@ def _with_a_fan_beside(scene: Scene, random: Random) -> Scene:
     return replace(scene, machines=(fan,))
 
 
+def _with_a_servo(scene: Scene, random: Random) -> Scene:
+    """A motor's pure whine, gliding from speed to speed, is the nearest thing to a voice."""
+    times = np.cumsum(random.uniform(0.3, 2.5, 16))
+    speeds = np.repeat(random.uniform(0.4, 1.6, 8) * (random.random(8) < 0.85), 2)
+    servo = Machine(
+        "motor",
+        random.uniform(-180, 180),
+        random.uniform(-10, 30),
+        distance=random.uniform(0.3, 1),
+        level_db=random.uniform(-10, 4),
+        pitch=_between(random, 70, 600),
+        speeds=tuple(zip(times, speeds, strict=True)),
+        air_db=random.uniform(-35, 0),
+    )
+    return replace(scene, speakers=scene.speakers[: random.integers(2)], machines=(servo,))
+
+
 def _echoes(scene: Scene, random: Random) -> tuple[Speaker, ...]:
     """A real voice is beamed forward, so one wall can answer far louder than the others."""
     return tuple(
@@ -186,6 +209,15 @@ def _restless(machine: Machine, scene: Scene, random: Random) -> Machine:
     ]
     louder = 0 if scene.speakers else random.uniform(0, 12)
     return replace(machine, speeds=tuple(knots), level_db=machine.level_db + louder)
+
+
+def _interference(frames: int, rate: int, random: Random) -> Floats:
+    """Noise that is the same on every channel, as from a power supply. It may start midway."""
+    tilt = (fft.rfftfreq(frames, 1 / rate) + 50) ** -random.uniform(0, 0.8)
+    noise = fft.irfft(fft.rfft(random.standard_normal(frames)) * tilt, frames)
+    noise *= _between(random, 0.003, 0.06) / noise.std()
+    noise[: max(0, random.integers(-frames, frames // 2))] = 0
+    return noise[:, None].astype(np.float32)
 
 
 def _degrade(samples: Floats, rate: int, random: Random) -> Floats:

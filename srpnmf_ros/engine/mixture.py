@@ -20,6 +20,7 @@ SEED_TIME = 0.6  # s over which unexplained votes gather into a new peak
 FIT_TIME = 1.3  # s over which a walk is taken to be steady
 WALK_RATE = 25 / 360  # turns/s: the prior's spread for one who walks
 WALK_LOG_ODDS = -2.0  # most talkers keep still
+FULL_SAY = 0.08  # of a peak's mass; a period with less counts for less
 JITTER = 2 / 360  # turns: the error that all votes of one period share
 TRIAL_RATES = np.arange(-36, 37, 9, dtype=np.float32) / 360  # turns/s
 STROLL = 8 / 360  # turns/s
@@ -167,7 +168,7 @@ class Mixture:
         np.multiply(terms[1], offsets, out=terms[2])
         by_period = terms.reshape(3, PEAKS * len(totals), -1) @ self._ones
         masses, precisions, pulls = by_period.reshape(3, PEAKS, -1)
-        self._walk(precisions, pulls)
+        self._walk(masses, precisions, pulls)
 
         mass, precision, _ = by_period.reshape(3, PEAKS, -1).sum(axis=2)
         self.masses = mass * (mass > 1e-3)
@@ -175,9 +176,11 @@ class Mixture:
         means = product(self._flat[2:], claims.T) / (mass + 1e-3)
         return Fit(shares, masses, totals, means, precision, apart)
 
-    def _walk(self, precisions: Floats, pulls: Floats) -> None:
+    def _walk(self, masses: Floats, precisions: Floats, pulls: Floats) -> None:
         """Move each peak toward its votes, [peak, period], and let it walk as far as they show."""
-        trust = self._recency / (1 + JITTER**2 * precisions)
+        # A stray or two in a pause must not outweigh the speech before it.
+        say = np.minimum(masses / (FULL_SAY * self.masses[:, None] + 1e-6), 1)
+        trust = say * self._recency / (1 + JITTER**2 * precisions)
         sums = np.concatenate([trust * precisions @ self._powers, trust * pulls @ self._powers], 1)
         paths = []
         for row, (centre, rate) in zip(sums.tolist(), self._paths.T.tolist(), strict=True):

@@ -28,7 +28,7 @@ class Microphones:
         self._doubts = self._periods = 0
 
     def listen(self, spectra: Spectra) -> tuple[Spectra, Floats]:
-        """The phases[bin, frame, mic] of those in use, and their power[frame, bin] (equation 14)."""
+        """Phases[bin, frame, mic] of those in use, and their power[frame, bin] (equation 14)."""
         by_mic = spectra.transpose(1, 2, 0)
         self._periods += 1
         if self._periods % 2:

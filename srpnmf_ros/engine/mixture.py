@@ -23,12 +23,13 @@ WALK_LOG_ODDS = -2.0  # most talkers keep still
 FULL_SAY = 0.08  # of a peak's mass; a period with less counts for less
 JITTER = 2 / 360  # turns: the error that all votes of one period share
 TRIAL_RATES = np.arange(-36, 37, 9, dtype=np.float32) / 360  # turns/s
-STROLL = 8 / 360  # turns/s
+STROLL = 8 / 360  # turns/s; a slower peak may only be settling
 SYLLABLE = 1.5  # weight; less is too little to tell a walk by
 NEWCOMER = 1.2  # s; an older peak has shown whether it walks
 EMPTY = 0.5  # weight; half of one sure vote
-SAME_PEAK = 9 / 360  # turns
-BESIDE = 20 / 360  # turns
+SAME_PEAK = 9 / 360  # turns; nearer than two heads side by side at 2 m
+BESIDE = 20 / 360  # turns; how far a walker gets in a pause between words
+# A vote is stored as its bearing, the intensity there, height, side, weight, width, and its cues.
 _NO_VOTE = np.array([0, 1, 0, 0, 0, 1], np.float32)[:, None, None]
 
 
@@ -87,6 +88,7 @@ class Mixture:
         """Age the window. The new periods have no votes yet."""
         periods = min(periods, len(self.ages))
         self._now += periods * self.period
+        # One flat move shifts every row. What spills into the new periods is then reset.
         everything, shift = self._votes.ravel(), periods * len(self._ones)
         everything[shift:] = everything[:-shift]
         self._votes[:6, :periods] = _NO_VOTE
@@ -185,6 +187,7 @@ class Mixture:
         paths = []
         for row, (centre, rate) in zip(sums.tolist(), self._paths.T.tolist(), strict=True):
             weight, time, time_squared, pull, moment, _ = row
+            # A weighted line through the periods, its slope shrunk by the chance of a walk.
             weight += 0.01
             mean_time = time / weight
             spread = max(time_squared - mean_time * time, 0)

@@ -50,7 +50,7 @@ class Support:
         amounts[25], amounts[26] = max(mass.tolist()), np.abs(mixture.rates)
         amounts[27] = np.maximum(evidence, 0) * (0.1 / mixture.period / periods)
         self._memory *= 1 - self._forgetting
-        self._memory[:5] += self._forgetting * amounts[5:10]
+        self._memory[:5] += self._forgetting * amounts[5:10]  # the series over a syllable
         self._memory[5] += self._forgetting  # its age
         amounts[28:] = self._memory
         traits = fit.means[2:]

@@ -73,42 +73,43 @@ class Voter:
         # leaves a plain product with the atoms.
         per_model = np.reciprocal(activations.T.dot(atoms.T) + TINY)
         fresh = salience.mask * per_model
-        depths = salience.depths
-        planes = fresh * self._pitch, fresh * depths[:2], per_model[None], per_model * depths
-        sums = (np.concatenate(planes).reshape(-1, len(atoms)) @ atoms).reshape(
-            8, -1
-        )  # [plane, frame * atom]
-
+        sums = self._sums_by_atom(fresh, per_model, salience.depths, atoms)
         fresh_bins = sums[0] * activations.T.ravel()
         active = fresh_bins.argsort()[-self.capacity :]
         frame, atom = np.divmod(active, atoms.shape[1])
-        sums = sums.take(active, axis=1) + 1e-9
+        sums, fresh_bins = sums.take(active, axis=1) + 1e-9, fresh_bins[active] + 1e-3
 
         pooled = product(atoms.T, self._response.at_probes(phases, fresh.T))
-        pooled = pooled.reshape(len(fresh_bins), -1).take(atom * len(fresh) + frame, axis=0)
-        pooled /= sums[0, :, None]
-        responses = self._response.on_grid(pooled)
+        pooled = pooled.reshape(activations.size, -1).take(atom * len(fresh) + frame, axis=0)
+        responses = self._response.on_grid(pooled / sums[0, :, None])
         cells, directions, coherence, sharpness = self._grid.peaks(responses)
         ahead, left, heights = self.mount.to_level.dot(directions)
         geometry = self._geometry.take(cells, axis=1)
 
-        fresh_bins = fresh_bins[active] + 1e-3
         # How well each vote's direction suits the other atoms that sound at about the same time.
         company = self._company.take(frame, axis=0).take(frame, axis=1)
-        suits = fresh_bins / (coherence + 1e-6) @ (responses.take(cells, axis=1) * company)
+        nearby = fresh_bins.dot(company)
+        suits = (fresh_bins / (coherence + 1e-6)).dot(responses.take(cells, axis=1) * company)
 
         cues = np.empty((CUES, len(active)), np.float32)
-        nearby = fresh_bins.dot(company)
         cues[0], cues[1], cues[2], cues[3] = fresh_bins, nearby, sharpness, 1.02 - coherence
         cues[:4] = np.log(np.maximum(cues[:4], 1e-3))
         cues[4], cues[5], cues[6] = coherence, suits / nearby, np.abs(heights)
-        cues[7:10] = sums[1:4] / sums[0]  # the fresh bins' pitch and levels
-        cues[10], cues[11:14] = sums[0] / sums[4], sums[5:] / sums[4]  # all of the atom's bins'
-        cues[14:] = geometry[1:]
+        cues[7:10] = sums[1:4] / sums[0]  # means over the atom's fresh bins
+        cues[10], cues[11:14] = sums[0] / sums[4], sums[5:] / sums[4]  # and over all its bins
+        sides, cues[14:] = geometry[0], geometry[1:]
         trust, widths, pulls = read_trust(self._trust(cues))
-        bearings = np.arctan2(left, ahead) / (2 * np.pi) + pulls * geometry[0]
-        ages = self._ages[frame]
-        return Votes(bearings, trust**2, widths, heights, geometry[0], cues, ages, directions)
+        bearings = np.arctan2(left, ahead) / (2 * np.pi) + pulls * sides
+        return Votes(
+            bearings, trust**2, widths, heights, sides, cues, self._ages[frame], directions
+        )
+
+    def _sums_by_atom(self, fresh: Floats, every: Floats, depths: Floats, atoms: Floats) -> Floats:
+        """[sum, frame * atom]: fresh bins' weight, pitch and two depths; all bins' and three."""
+        planes = np.concatenate(
+            [fresh * self._pitch, fresh * depths[:2], every[None], every * depths]
+        )
+        return planes.reshape(-1, len(atoms)).dot(atoms).reshape(len(planes), -1)
 
     def _geometric_cues(self) -> Floats:
         """Which way each cell lies from broadside, and then what the shape says of its votes."""

@@ -5,10 +5,11 @@
 Each hour is the same 40 minutes of talk and room noise, then 20 minutes of digital silence.
 """
 
-import resource
+import mmap
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from figures import ring, table
@@ -34,11 +35,11 @@ def hours(count: int):
         for number in range(1, 60):
             estimates = localizer.push(minute if number < 40 else silence)
             made += len(estimates)
-        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+        megabytes = int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
         drift = estimates[-1].time - 3600 * (hour + 1)
         yield hour + 1, made, f"{drift:g}", f"{cpu / 0.6:.2f}", f"{score.f:.3f}", f"{megabytes:.1f}"
 
 
 if __name__ == "__main__":
-    header = "Hour", "Estimates", "Drift, s", "First minute's CPU, %", "Its F", "Peak memory, MB"
+    header = "Hour", "Estimates", "Drift, s", "First minute's CPU, %", "Its F", "Memory, MB"
     table("Endurance", header, hours(int(sys.argv[1]) if sys.argv[1:] else 24))

@@ -13,6 +13,7 @@ TAIL_SHARE = 1.0  # of the recent power, taken to be still ringing
 LEVEL_TIME = 0.5  # s; a few syllables
 PROMINENT = 27.0  # power over the tracked minimum that steady noise hardly ever reaches
 QUIET = 0.005  # with a smaller share of prominent bins, a period holds nothing to locate
+DEEPEST = 0.05  # a bin this far under its past is simply buried; the bound rules out overflow
 DYNAMIC_RANGE = 1e-7  # of a frame's mean power; weaker bins hold only leakage and rounding
 
 
@@ -56,13 +57,13 @@ class Background:
 
         averages = self._averages.dot(self._history).reshape(2, frames + 1, -1)
         self._history[:2] = averages[:, -1]
-        ratios = np.empty((3, *power.shape), np.float32)
-        np.divide(floor, power, out=ratios[0])
-        if np.count_nonzero(ratios[0] < 1 / PROMINENT) < QUIET * power.size:
+        if np.count_nonzero(power > PROMINENT * floor) < QUIET * power.size:
             return None
-        np.divide(averages[:, :-1], power, out=ratios[1:])
+        ratios = np.empty((3, *power.shape), np.float32)
+        ratios[0], ratios[1:] = floor, averages[:, :-1]
+        ratios /= np.maximum(power, ratios * DEEPEST)
         mask = np.maximum(1 - self._stale.dot(ratios.reshape(3, -1)), 0).reshape(power.shape)
-        return Salience(mask, np.log(np.minimum(ratios, 20) + 1e-3))
+        return Salience(mask, np.log(ratios + 1e-3))
 
 
 def _running_average(frames: int, rate: float, state: int) -> Floats:

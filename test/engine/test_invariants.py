@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from rooms import RATE, SQUARE, azimuths, heard, hears
@@ -87,6 +87,7 @@ def test_estimates_are_consistent(reference):
 
 
 @pytest.mark.filterwarnings("error")
+@example(junk=np.full((4000, 4), 1e9), first_sample=0, yaw=None)
 @given(
     junk=arrays.arrays(
         st.sampled_from(["f2", "f4", "f8", "i1", "i8"]), st.tuples(st.integers(0, 5000), st.just(4))

@@ -6,6 +6,7 @@ import math
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 
 import numpy as np
@@ -227,21 +228,24 @@ def test_qos_can_be_overridden(ros):
 
 
 def test_overload_drops_the_oldest_audio_and_says_so(ros):
-    node = Running(ros, ARRAY | {"nmf.iterations": 200})
-    frames = audio_frames(np.tile(demo(5, 8), (9, 1)))
-    for frame in frames:
-        node.audio.publish(frame)
-    # However quick this machine is, the node is held up while it has a backlog.
-    ros.wait(lambda: len(node.doa) >= 5)
-    node.process.send_signal(signal.SIGSTOP)
-    with pytest.raises(subprocess.TimeoutExpired):
-        node.process.wait(2.5)
-    node.process.send_signal(signal.SIGCONT)
+    node = Running(ros, ARRAY | {"nmf.iterations": 200, "nmf.atoms": 128, "period": 0.05})
+    ros.status()
+    speech, sent = demo(5, 6), 0
 
+    def send_more():
+        """However quick the machine is, a backlog that keeps growing overloads it."""
+        nonlocal sent
+        while sent < len(node.doa) // 20 + 10 * (time.monotonic() - start + 1):
+            node.audio.publish(*audio_frames(speech, size=RATE, first_sample=sent * RATE))
+            sent += 1
+
+    start = time.monotonic()
+    sender = ros.node.create_timer(0.1, send_more)
     status = ros.status(lambda status: "Overloaded" in status.message)
+    sender.cancel()
     assert status.level == DiagnosticStatus.WARN
-    ros.wait(lambda: stamp_ns(node.doa[-1]) == EPOCH_NS + 27 * 10**9)
-    assert 0 < int(values_of(status)["dropped_samples"]) <= (270 - len(node.doa)) * 1600
+    ros.wait(lambda: stamp_ns(node.doa[-1]) == EPOCH_NS + sent * 10**9)
+    assert 0 < int(values_of(status)["dropped_samples"]) <= sent * RATE - len(node.doa) * 800
 
 
 def test_markers_are_an_arrow_a_source(ros):

@@ -11,7 +11,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from multiprocessing import active_children
 
 import numpy as np
 
@@ -79,7 +78,6 @@ def run_all(
     tasks: Sequence[tuple[Recording, Run]], jobs: int | None = None
 ) -> Iterator[Iterator[Outcome]]:
     """The outcomes in order, as they are ready. Leaving the context ends the workers."""
-    others = set(active_children())
     workers = min(jobs or os.cpu_count() or 1, len(tasks))
     with ProcessPoolExecutor(workers, initializer=_leave_signals_to_parent) as pool:
         try:
@@ -87,8 +85,11 @@ def run_all(
             futures = deque(pool.submit(_run_task, *task) for task in tasks)
             yield (futures.popleft().result() for _ in tasks)
         except BaseException:
-            for worker in set(active_children()) - others:
-                worker.terminate()  # or else the pool would finish every task first
+            # The pool has no public way to stop. It would finish every task first, and wait
+            # for ever for the rest of a result that a dead worker had begun to send.
+            for worker in list(pool._processes.values()):
+                worker.terminate()
+            pool._result_queue._writer.close()  # type: ignore[attr-defined]
             raise
 
 

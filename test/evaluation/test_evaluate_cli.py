@@ -1,11 +1,9 @@
 """`srpnmf simulate` and `srpnmf evaluate`, run as a user runs them."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +11,7 @@ import pytest
 import soundfile
 import yaml
 from click.testing import CliRunner
+from files.interrupt import interrupt
 
 from srpnmf_ros import evaluation
 from srpnmf_ros.cli import main
@@ -45,6 +44,7 @@ def edited(scenes, **changes):
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
 
 
 @pytest.fixture(scope="module")
@@ -192,14 +192,23 @@ def test_simulate_refuses_and_leaves_nothing(options, cause):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_ends_and_leaves_nothing(number):
+def test_an_interrupted_run_ends_and_leaves_nothing(tmp_path, number):
     entry = {"file": str(DEMO / "demo.flac"), "array": "respeaker_usb_v2", "talkers": []}
     Path("long.yaml").write_text(yaml.safe_dump({"recordings": [entry] * 500}))
-    command = [sys.executable, "-m", "srpnmf_ros.cli", "evaluate", "long.yaml", "--plot-each", "p"]
-    with subprocess.Popen(command, start_new_session=True, stderr=subprocess.PIPE) as process:
-        while process.poll() is None and not list(Path().glob("p/*/*.png")):
-            time.sleep(0.05)
-        os.killpg(process.pid, number)
-        assert process.communicate(timeout=120)[1] == b""
-    assert process.returncode == 128 + number
-    assert list(Path().iterdir()) == [Path("long.yaml")]
+    words = "evaluate", "long.yaml", "--plot-each", "p", "--jobs", "2"
+    drafts = interrupt(tmp_path, number, "srpnmf_ros.cli.evaluate.save_figure", *words)
+    assert drafts == ["001_long_demo.png"]
+
+
+def test_workers_that_are_stopped_while_they_send_results_cause_no_hang():
+    script = """if True:
+        import multiprocessing
+        from srpnmf_ros.evaluation import runner
+
+        multiprocessing.set_start_method("fork")
+        runner.run_one = lambda *_: bytes(30_000_000)
+        with runner.run_all([(None, None)] * 20, jobs=2) as outcomes:
+            next(outcomes), next(outcomes), next(outcomes)
+            raise SystemExit(7)
+    """
+    assert subprocess.run([sys.executable, "-c", script], timeout=300).returncode == 7

@@ -6,7 +6,6 @@ import pty
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +14,7 @@ import pytest
 import soundfile
 from click.testing import CliRunner
 from files.bags import START_NS, Bag
+from files.interrupt import interrupt
 from rosbags.highlevel import AnyReader
 
 from srpnmf_ros import Localizer, load_array
@@ -229,36 +229,30 @@ def test_audio_too_short_for_an_estimate_is_refused_and_leaves_no_output(tmp_pat
 def test_warnings_stay_off_standard_output(tmp_path, speech):
     with Bag(tmp_path / "b") as bag:
         bag.audio(speech, lost={20})
-    printed, warned = start(tmp_path / "b", "--format", "jsonl").communicate(timeout=120)
+    printed, warned = start(tmp_path / "b", "--format", "jsonl").communicate()
     assert len([json.loads(line) for line in printed.splitlines()]) == 59
     assert b"lost 1600 samples" in warned
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_leaves_nothing(tmp_path, long_wav, number):
-    def heed():  # a shell's background jobs ignore Ctrl-C
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with start(long_wav, "-o", tmp_path / "out.jsonl", preexec_fn=heed) as process:
-        while not any(path.stat().st_size for path in tmp_path.glob(".*/out.jsonl")):
-            assert process.poll() is None
-            time.sleep(0.01)
-        process.send_signal(number)
-        assert process.communicate(timeout=120) == (b"", b"")
-    assert process.returncode == 128 + number and not list(tmp_path.iterdir())
+def test_an_interrupted_run_leaves_nothing(tmp_path, wav, number):
+    words = "locate", wav, "--array", ARRAY, "-o", "out.jsonl"
+    drafts = interrupt(tmp_path, number, "srpnmf_ros.cli.locate_job.json_line", *words)
+    assert drafts == ["out.jsonl"]
 
 
 def test_a_closed_pipe_ends_the_run_quietly(long_wav):
     with start(long_wav, "--format", "jsonl") as process:
         assert json.loads(process.stdout.readline())["time"] == 0.1
-        process.stdout.close()
+        process.stdout.close()  # the rest is more than a pipe holds, so the run is not over
         assert process.stderr.read() == b""
 
 
 def test_a_long_input_shows_progress_on_a_terminal(long_wav):
     ours, theirs = pty.openpty()
     shown = b""
-    with start(long_wav, "--summary", stderr=theirs, env=os.environ | {"TERM": "xterm"}) as process:
+    terminal = os.environ | {"TERM": "xterm", "COLUMNS": "80"}
+    with start(long_wav, "--summary", stderr=theirs, env=terminal) as process:
         os.close(theirs)
         with suppress(OSError):  # the process has ended
             while b"%" not in shown:

@@ -58,12 +58,13 @@ def assert_found(estimate, azimuths, tolerance=3.0):
 @pytest.mark.parametrize("method", METHODS)
 def test_finds_two_talkers_on_every_geometry(method, geometry):
     array, azimuths = GEOMETRIES[geometry]
-    samples, clean = talk(array, azimuths)
+    # The letter's √n bins need a longer clip, in which they are still 16° wide on a whole circle.
+    duration, tolerance = (6.4, 16) if method == "gcc-bayes" else (1.6, 3)
+    samples, clean = talk(array, azimuths, duration=duration)
     few = {"nmf.iterations": 20}
     estimate = locate(method, samples, 16000, array, sources=2, clean=clean, settings=few).estimate
-    # The letter's √n bins are 16° wide on a half circle here, and 33° on a whole one.
-    assert_found(estimate, azimuths, tolerance=17 if method == "gcc-bayes" else 3)
-    assert estimate.time == 1.6
+    assert_found(estimate, azimuths, tolerance)
+    assert estimate.time == duration
     for source in estimate.sources:
         assert source.ambiguous == array.ambiguous
         assert np.isnan(source.elevation)

@@ -14,14 +14,17 @@ import rclpy
 import yaml
 from ament_index_python import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray
-from rcl_interfaces.srv import SetParameters
+from rcl_interfaces.srv import ListParameters, SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 from srpnmf_ros.msg import AudioFrame
 
+from srpnmf_ros.nodes.base import LOG_REPEAT
+
 PATIENCE = 60.0  # s; only a failing test waits this long
+RESEND = 1.0  # s between repeats of a request
 EPOCH_NS = 1_700_000_000 * 10**9
 
 
@@ -59,7 +62,7 @@ class Process(subprocess.Popen):
     """A command in a process group of its own, with its output kept in a file."""
 
     def __init__(self, command, log, env=None):
-        self.log = log
+        self.log, self._started = log, time.monotonic()
         with log.open("w") as output:
             super().__init__(
                 [str(word) for word in command],
@@ -73,6 +76,10 @@ class Process(subprocess.Popen):
     @property
     def output(self):
         return self.log.read_text()
+
+    def is_throttled(self, words):
+        """Whether the words were logged, and no more often than a lasting fault may be."""
+        return 1 <= self.output.count(words) <= 1 + (time.monotonic() - self._started) / LOG_REPEAT
 
     def interrupt(self):
         """Press Ctrl-C, and return the exit status."""
@@ -92,7 +99,7 @@ class Harness:
         self.node = rclpy.create_node("harness", namespace=self.namespace, context=self.context)
         self.executor = SingleThreadedExecutor(context=self.context)
         self.executor.add_node(self.node)
-        self._diagnostics = None
+        self._diagnostics = self.collect(DiagnosticArray, "/diagnostics")
 
     def __enter__(self):
         return self
@@ -130,7 +137,7 @@ class Harness:
         return messages
 
     def connect(self, kind, topic):
-        """Like `collect`, once the publisher is there, so that nothing it sends is missed."""
+        """Like `collect`, once a publisher is there."""
         messages = self.collect(kind, topic)
         self.wait(lambda: self.node.count_publishers(self.node.resolve_topic_name(topic)), topic)
         return messages
@@ -140,6 +147,13 @@ class Harness:
         publisher = self.node.create_publisher(kind, topic, qos)
         self.wait(publisher.get_subscription_count, f"a subscriber to {topic}")
         return publisher
+
+    def meet(self, node):
+        """Wait until a node has matched all our topics so far. Until then it may miss or omit any.
+
+        DDS announces endpoints in order, and a call needs two that are newer than the rest.
+        """
+        self.call(ListParameters, f"{node}/list_parameters")
 
     def wait(self, condition, what="the condition", timeout=PATIENCE):
         """Take messages until `condition()` is true, and return its value."""
@@ -151,27 +165,33 @@ class Harness:
             self.executor.spin_once(timeout_sec=0.02)
         return value
 
-    def status(self, condition=lambda status: True, node=""):
-        """Wait for a new DiagnosticStatus from this namespace that meets the condition."""
-        if self._diagnostics is None:
-            self._diagnostics = self.collect(DiagnosticArray, "/diagnostics")
-        self._diagnostics.clear()
+    def statuses(self, condition=lambda status: True, node="", since=0):
+        """This namespace's DiagnosticStatuses so far that meet the condition."""
         prefix = f"{self.namespace[1:]}/{node}"
+        recent = (each for each in self._diagnostics if stamp_ns(each) >= since)
+        statuses = (each for message in recent for each in message.status)
+        return [each for each in statuses if each.name.startswith(prefix) and condition(each)]
 
-        def matching():
-            statuses = (each for message in self._diagnostics for each in message.status)
-            return next((s for s in statuses if s.name.startswith(prefix) and condition(s)), None)
+    def status(self, condition=lambda status: True, node="", since=None):
+        """Wait for a status that is stamped from now on, or from `since` in ns.
 
-        return self.wait(matching, "a diagnostic status")
+        For one that comes only once, `meet` the node and give a time before its cause.
+        """
+        since = time.time_ns() if since is None else since
+        return self.wait(lambda: self.statuses(condition, node, since), "a diagnostic status")[0]
 
     def call(self, kind, service, **request):
-        """Call a service and return its response."""
+        """Call a service until it answers, which it can't before it has matched the client."""
         client = self.node.create_client(kind, service)
         self.wait(client.service_is_ready, service)
-        future = client.call_async(kind.Request(**request))
-        self.wait(future.done, f"an answer from {service}")
+        futures = [client.call_async(kind.Request(**request))]
+        again = self.node.create_timer(
+            RESEND, lambda: futures.append(client.call_async(kind.Request(**request)))
+        )
+        answered = self.wait(lambda: [each for each in futures if each.done()], service)
+        self.node.destroy_timer(again)
         self.node.destroy_client(client)
-        return future.result()
+        return answered[0].result()
 
     def set_parameter(self, node, name, value):
         """Set a running node's parameter and return the SetParametersResult."""

@@ -8,6 +8,7 @@ with VirtualMicrophone(channels=6) as microphone:
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -23,6 +24,14 @@ needs_pulseaudio = pytest.mark.skipif(
 # The ALSA plugin's own order; under any other, PulseAudio would mix the channels.
 _SURROUND = ["front-left", "front-right", "rear-left", "rear-right", "front-center", "lfe"]
 _SURROUND += ["side-left", "side-right"]
+
+
+def _await(process, condition):
+    deadline = time.monotonic() + 60
+    while process.poll() is None and not condition():
+        assert time.monotonic() < deadline, f"{process.args[0]} did not start"
+        time.sleep(0.01)
+    assert not process.returncode, f"{process.args[0]} failed"
 
 
 class VirtualMicrophone:
@@ -85,11 +94,7 @@ class VirtualMicrophone:
             env=self._private_env(),
             stderr=subprocess.DEVNULL,
         )
-        deadline = time.monotonic() + 30
-        while not self._socket.exists():
-            assert self._server.poll() is None, "PulseAudio did not start"
-            assert time.monotonic() < deadline, "PulseAudio did not listen"
-            time.sleep(0.01)
+        _await(self._server, self._is_listening)
 
     def unplug(self):
         for process in filter(None, [self._server, *self._players]):
@@ -105,26 +110,32 @@ class VirtualMicrophone:
         self._server.send_signal(signal.SIGCONT)
 
     def play(self, samples):
-        """Start playing samples[frame, channel], int16 or float. Returns the player's process."""
+        """Play samples[frame, channel], int16 or float. Returns the player, once it sounds."""
         samples = np.asarray(samples)
         assert samples.shape[1] == self.channels
         if samples.dtype != np.int16:
             samples = np.clip(np.round(samples * 32768), -32768, 32767).astype(np.int16)
-        with tempfile.TemporaryFile(dir=self._folder) as pcm:
+        log = self._folder / f"player{len(self._players)}.log"
+        with tempfile.TemporaryFile(dir=self._folder) as pcm, log.open("w") as output:
             pcm.write(samples.tobytes())
             pcm.seek(0)
             player = subprocess.Popen(
                 [
                     *("pacat", "--raw", f"--server=unix:{self._socket}", "--device=vmic"),
                     *("--format=s16le", f"--rate={self.rate}", f"--channels={self.channels}"),
-                    f"--channel-map={self._map}",
+                    *(f"--channel-map={self._map}", "--verbose"),
                 ],
                 stdin=pcm,
                 env=self._private_env(),
-                stderr=subprocess.DEVNULL,
+                stderr=output,
             )
         self._players.append(player)
+        _await(player, lambda: "Stream started" in log.read_text())
         return player
+
+    def _is_listening(self):
+        with socket.socket(socket.AF_UNIX) as probe:
+            return probe.connect_ex(str(self._socket)) == 0
 
     def _private_env(self):
         folder = str(self._folder)

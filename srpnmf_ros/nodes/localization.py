@@ -174,14 +174,14 @@ class LocalizationNode(BaseNode):
         starting = latest is None and not self._refused
         if interval.refusal:
             level, message = ERROR, f"Audio on {topic} refused: {interval.refusal}"
+        elif interval.lost:  # ahead of silence, which can still be told next time
+            level, message = WARN, f"A gap: {interval.lost:.2f} s of audio on {topic} was lost."
         elif starting or silence > SILENCE:
             self._queue(self._input.flush())
             self._more_work.trigger()
             level, message = ERROR, f"No audio on topic {topic}. {self._input.search()}"
             if starting and silence < START_GRACE * (2 if self.count_publishers(topic) else 1):
                 return Status("audio", WARN, message, values, logged=False)
-        elif interval.lost:
-            level, message = WARN, f"A gap: {interval.lost:.2f} s of audio on {topic} was lost."
         elif dead:
             level, message = WARN, f"Localizing without the dead channel(s) {dead}."
         else:

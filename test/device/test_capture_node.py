@@ -1,9 +1,10 @@
 """capture_node as a real process, on the virtual microphone and on files."""
 
-import os
 import signal
 import time
+from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ pytest.importorskip("rclpy", reason="needs ROS: run the tests through tools/ros-
 
 from files.bags import Bag
 from plane_wave import RATE, talker
-from ros_harness import stamp_ns
+from ros_harness import PATIENCE, stamp_ns, values_of
 from srpnmf_ros.msg import AudioFrame, DoaArray
 from virtual_microphone import VirtualMicrophone, needs_pulseaudio
 
@@ -37,9 +38,24 @@ def gaps(frames):
     return [step for step in steps if step]
 
 
-def said(ros, level, words):
-    status = ros.status(lambda status: status.level == level and words in status.message)
-    return {each.key: each.value for each in status.values}
+def said(ros, level, words, condition=lambda values: True, since=None):
+    """Wait for a status whose values meet the condition."""
+
+    def fits(status):
+        return status.level == level and words in status.message and condition(values_of(status))
+
+    ros.status(fits, since=since)
+
+
+def living_in_group(group):
+    """The processes of a group, less those that only wait to be reaped."""
+    living = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            state, _, its_group, *_ = stat.read_bytes().rpartition(b")")[2].split()
+            if int(its_group) == group and state != b"Z":
+                living.append(stat.parent.name)
+    return living
 
 
 def more(ros, frames, count=3):
@@ -89,6 +105,7 @@ def test_the_node_outlives_each_fault_reports_it_and_marks_the_gap(ros, device):
     frames = ros.collect(AudioFrame, "audio")
     device.unplug()
     node = ros.start("capture_node", PRESET)
+    ros.meet("capture_node")
     said(ros, ERROR, "not found")
     device.plug()
     more(ros, frames)
@@ -98,20 +115,26 @@ def test_the_node_outlives_each_fault_reports_it_and_marks_the_gap(ros, device):
     device.plug()
     ros.wait(lambda: gaps(frames), "the first gap")
 
-    before = len(gaps(frames))
-    node.send_signal(signal.SIGSTOP)
-    time.sleep(4)  # an overrun of the backlog
-    node.send_signal(signal.SIGCONT)
-    ros.wait(lambda: len(gaps(frames)) > before, "the second gap")
-    ros.wait(lambda: int(said(ros, WARN, "Lost")["lost_samples"]) == sum(gaps(frames)))
+    before, stalled = len(gaps(frames)), time.time_ns()
+    for stall in (4, 8, 16):  # until it overruns the backlog, and whatever the socket holds
+        node.send_signal(signal.SIGSTOP)
+        time.sleep(stall)
+        node.send_signal(signal.SIGCONT)
+        resumed = time.time_ns()
+        ros.wait(lambda resumed=resumed: stamp_ns(frames[-1]) > resumed, "current audio")
+        if len(gaps(frames)) > before:
+            break
+    assert len(gaps(frames)) > before
+    said(
+        ros, WARN, "Lost", lambda values: int(values["lost_samples"]) == sum(gaps(frames)), stalled
+    )
     assert min(gaps(frames)) > 0
 
     device.hang()
     said(ros, ERROR, "hangs")
     assert node.interrupt() == 0
-    assert node.output.count("[ERROR]") <= 5
-    with pytest.raises(ProcessLookupError):  # nothing is left that holds the device
-        os.killpg(node.pid, 0)
+    assert node.is_throttled("[ERROR]")
+    ros.wait(lambda: not living_in_group(node.pid), "whatever holds the device to end")
 
 
 @needs_pulseaudio
@@ -122,7 +145,7 @@ def test_bad_channels_are_named_in_the_diagnostics(ros, device):
     device.play(samples)
     ros.start("capture_node", PRESET)
     expected = {"dead": "[1]", "duplicated": "[2, 3]", "clipping": "[4]"}
-    ros.wait(lambda: said(ros, WARN, "Channel 1 is dead") == expected)
+    said(ros, WARN, "Channel 1 is dead", lambda values: values == expected)
 
 
 @pytest.fixture
@@ -178,7 +201,8 @@ def test_a_bag_with_turns_gives_the_results_of_locate(ros, tmp_path, listening):
     expected = [each for block in blocks for each in stream.push(block)]
 
     ros.start("localization_node", {"array.name": "respeaker_usb_v2"} | listening)
-    results = ros.connect(DoaArray, "doa")
+    results = ros.collect(DoaArray, "doa")
+    ros.meet("localization_node")
     ros.start("capture_node", {"file": str(tmp_path / "bag"), "speed": 10})
     more(ros, results, len(expected))
     assert any(result.sources for result in results)
@@ -198,5 +222,5 @@ def test_a_bag_with_turns_gives_the_results_of_locate(ros, tmp_path, listening):
 )
 def test_parameters_that_cannot_work_end_the_node_with_the_cause(ros, parameters, cause):
     node = ros.start("capture_node", parameters)
-    assert node.wait(60) == 2
+    assert node.wait(PATIENCE) == 2
     assert cause in node.output

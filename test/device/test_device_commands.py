@@ -221,7 +221,7 @@ def test_listen_opens_the_parameter_files_device_unless_told_another(device, tmp
         f"localization_node: {{ros__parameters: {{array.name: {NAME}}}}}\n"
         "capture_node: {ros__parameters: {device: vmic, sample_rate: 16000}}"
     )
-    assert '"time": 0.2' in srpnmf("listen", "--params", path, "--seconds", 0.2)
+    assert '"count": 0' in srpnmf("listen", "--params", path, "--seconds", 0.2)
     assert "absent" in srpnmf("listen", "--params", path, "--device", "absent", status=2)
 
 

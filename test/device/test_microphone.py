@@ -64,11 +64,15 @@ def test_absent_busy_and_too_few_channels_are_three_messages(device, microphone,
 def test_an_unplugged_device_resumes_under_another_index_with_the_gap_marked(device, microphone):
     before = until(microphone)
     device.unplug()
-    fails(microphone, "disconnected|hangs")
+    with pytest.raises(DeviceError, match=r"disconnected|hangs"):
+        while True:
+            before = microphone.wait()
     device.list_as(device.pcm("vmic 2", fixed_channels=2), device.pcm())
     fails(microphone, "not found")
+    returned = time.time_ns()
     device.plug()
     after = until(microphone)
+    assert returned < after.end_stamp_ns < time.time_ns() + 10**8
     assert {each.name: each.index for each in list_devices()}["vmic"] > 0
     assert microphone.lost_samples > 0
     elapsed = (after.stamp_ns - before.stamp_ns) / 1e9
@@ -86,10 +90,10 @@ def test_a_hung_device_is_given_up_and_opened_again(device, microphone):
 
 def test_a_reader_that_falls_behind_loses_the_oldest_audio_and_knows_how_much(microphone):
     expected = until(microphone).end_sample
-    time.sleep(4)  # the fault itself: longer than the backlog and the socket hold
     while (block := microphone.wait()).first_sample == expected:
         expected = block.end_sample
-        assert expected < 16000 * 30
+        assert expected < 16000 * 20
+        time.sleep(0.3)  # the fault itself: it reads at a third of the pace
     assert block.first_sample - expected == microphone.lost_samples
 
 

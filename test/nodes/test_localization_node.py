@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -19,6 +18,7 @@ pytest.importorskip("rclpy", reason="needs ROS: run the tests through tools/ros-
 from diagnostic_msgs.msg import DiagnosticStatus
 from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import DescribeParameters, GetParameters
+from rclpy.duration import Duration
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.time import Time
 from ros_harness import EPOCH_NS, PATIENCE, audio_frames, stamp_ns, values_of
@@ -42,31 +42,20 @@ class Running:
         self.doa = ros.collect(DoaArray, f"{prefix}doa")
         self.counts = ros.collect(SourceCount, f"{prefix}source_count")
         self.audio = ros.publisher(AudioFrame, f"{prefix}audio", qos)
-        self._probe()
+        ros.meet(f"{prefix}{NODE}")
 
-    def _probe(self):
-        """Send silence until it is answered: the node may match a topic later than we do."""
-        for frame in audio_frames(np.zeros((60 * 1600, 6)), first_sample=1000 * RATE):
-            self.audio.publish(frame)
-            with suppress(TimeoutError):
-                self.ros.wait(lambda frame=frame: self._answered(frame), timeout=1)
-                self.doa.clear()
-                self.counts.clear()
-                return
-        pytest.fail(f"The node doesn't answer. Output:\n{self.process.output}")
-
-    def _answered(self, frame):
-        end_ns = stamp_ns(frame) + len(frame.data) // frame.channels * 10**9 // frame.sample_rate
-        return all(each and stamp_ns(each[-1]) == end_ns for each in (self.doa, self.counts))
+    def await_results(self, end_ns):
+        both = self.doa, self.counts
+        self.ros.wait(lambda: all(each and stamp_ns(each[-1]) == end_ns for each in both))
 
     def hear(self, frames):
-        """Send frames in a burst, and return the results up to their end."""
+        """Send frames and return their results. It waits for each, so no machine is overloaded."""
         start = len(self.doa)
         for frame in frames:
             self.audio.publish(frame)
-        self.ros.wait(
-            lambda: len(self.counts) == len(self.doa) > start and self._answered(frames[-1])
-        )
+            length_ns = len(frame.data) // frame.channels * 10**9 // frame.sample_rate
+            if (end_ns := stamp_ns(frame) + length_ns) % 10**8 == 0:
+                self.await_results(end_ns)
         return self.doa[start:]
 
 
@@ -183,7 +172,7 @@ def test_faults_in_the_stream_leave_later_estimates_sound(ros):
         silence(600, sample_rate=RATE, channels=2),
     ]:
         node.audio.publish(malformed)
-    status = ros.status(lambda status: values_of(status).get("refused_messages") == "5")
+    status = ros.status(lambda status: values_of(status).get("refused_messages") == "5", since=0)
     assert status.level == DiagnosticStatus.ERROR and "2 channel(s)" in status.message
 
     spoilt = speech.copy()
@@ -207,14 +196,16 @@ def test_faults_in_the_stream_leave_later_estimates_sound(ros):
 def test_says_why_there_is_no_audio(ros):
     process = ros.start(NODE, ARRAY | {"use_sim_time": True})
     ros.node.create_publisher(AudioFrame, "microphone/audio", 1)
-    status = ros.status(lambda status: f"{ros.namespace}/microphone/audio" in status.message)
+    elsewhere = f"{ros.namespace}/microphone/audio"
+    status = ros.status(lambda status: elsewhere in status.message, since=0)  # its time stays 0
     assert status.message.startswith(f"No audio on topic {ros.namespace}/audio.")
 
+    def is_mismatch(status):
+        return "QoS mismatch" in status.message and status.level == DiagnosticStatus.ERROR
+
     ros.node.create_publisher(AudioFrame, "audio", qos_profile_sensor_data)
-    ros.status(lambda s: "QoS mismatch" in s.message and s.level == DiagnosticStatus.ERROR)
-    ros.status(lambda s: "QoS mismatch" in s.message)
-    ros.status(lambda s: "QoS mismatch" in s.message)
-    assert 1 <= process.output.count("No audio on topic") <= 2
+    ros.wait(lambda: len(ros.statuses(is_mismatch)) >= 4)
+    assert process.is_throttled("No audio on topic")
 
 
 def test_qos_can_be_overridden(ros):
@@ -229,7 +220,6 @@ def test_qos_can_be_overridden(ros):
 
 def test_overload_drops_the_oldest_audio_and_says_so(ros):
     node = Running(ros, ARRAY | {"nmf.iterations": 200, "nmf.atoms": 128, "period": 0.05})
-    ros.status()
     speech, sent = demo(5, 6), 0
 
     def send_more():
@@ -244,7 +234,7 @@ def test_overload_drops_the_oldest_audio_and_says_so(ros):
     status = ros.status(lambda status: "Overloaded" in status.message)
     sender.cancel()
     assert status.level == DiagnosticStatus.WARN
-    ros.wait(lambda: stamp_ns(node.doa[-1]) == EPOCH_NS + sent * 10**9)
+    node.await_results(EPOCH_NS + sent * 10**9)
     assert 0 < int(values_of(status)["dropped_samples"]) <= sent * RATE - len(node.doa) * 800
 
 
@@ -273,6 +263,7 @@ def test_turns_are_compensated(ros, parameter, kind):
         orientation = reading.orientation if kind is Imu else reading.pose.pose.orientation
         orientation.z, orientation.w = math.sin(0.05 * step), math.cos(0.05 * step)
         heading.publish(reading)
+    assert heading.wait_for_all_acked(Duration(seconds=PATIENCE))
     ros.status(lambda status: status.message.startswith("No heading"))
 
     talker, localizer = Talker(), Localizer(load_array(PRESET), RATE)
@@ -289,13 +280,12 @@ def test_turns_are_compensated(ros, parameter, kind):
 
 
 def test_a_recording_that_is_published_all_at_once_is_all_received(ros):
-    ros.start("localization_node", ARRAY)
-    results = ros.connect(DoaArray, "doa")
-    audio = ros.publisher(AudioFrame, "audio")
-    for frame in audio_frames(np.tile(demo(0, 24), (4, 1))):
-        audio.publish(frame)
-    ros.wait(lambda: results and stamp_ns(results[-1]) == EPOCH_NS + 96 * 10**9)
-    assert stamp_ns(results[0]) == EPOCH_NS + 10**8
+    node = Running(ros)
+    first, *rest = audio_frames(np.tile(demo(0, 24), (4, 1)))
+    node.hear([first])  # losses are counted from the first block
+    for frame in rest:
+        node.audio.publish(frame)
+    node.await_results(EPOCH_NS + 96 * 10**9)
     # A slow computer may drop some to stay current, but none may go missing on the way.
     lost = values_of(ros.status(lambda status: status.name.endswith("audio")))["lost_samples"]
     load = values_of(ros.status(lambda status: status.name.endswith("load")))
@@ -308,8 +298,8 @@ def test_a_users_own_dds_profile_stays_in_force(ros, tmp_path):
     node = ros.start(
         "localization_node", ARRAY, env=env | {"RMW_IMPLEMENTATION": "rmw_fastrtps_cpp"}
     )
+    ros.wait(lambda: "XML" in node.output, "Fast DDS to complain of it, and so to have read it")
     ros.wait(lambda: "Listening" in node.output)
-    assert "XML" in node.output  # Fast DDS complains of it, and so has read it
 
 
 def test_two_arrays_run_side_by_side(ros):

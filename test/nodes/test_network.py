@@ -22,14 +22,17 @@ ENV = {
     "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
 }
 OBSERVER = """
-import json, math, sys, time, rclpy
+import json, math, sys, rclpy
 from diagnostic_msgs.msg import DiagnosticArray
-from srpnmf_ros.msg import DoaArray
+from srpnmf_ros.io.heading import stamp_of
+from srpnmf_ros.msg import AudioFrame, DoaArray
+
+def on_audio(message):
+    print(json.dumps({"sent": stamp_of(message, 0) / 1e9}), flush=True)
 
 def on_doa(message):
-    stamp = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
     azimuths = [math.degrees(source.azimuth) for source in message.sources]
-    print(json.dumps({"stamp": stamp, "arrival": time.time(), "azimuths": azimuths}), flush=True)
+    print(json.dumps({"stamp": stamp_of(message, 0) / 1e9, "azimuths": azimuths}), flush=True)
 
 def on_diagnostics(message):
     for status in message.status:
@@ -37,8 +40,11 @@ def on_diagnostics(message):
 
 rclpy.init()
 node = rclpy.create_node("observer", namespace=sys.argv[1])
-node.create_subscription(DoaArray, "doa", on_doa, 100)
-node.create_subscription(DiagnosticArray, "/diagnostics", on_diagnostics, 100)
+if "audio" in sys.argv:
+    node.create_subscription(AudioFrame, "audio", on_audio, 1)
+else:
+    node.create_subscription(DoaArray, "doa", on_doa, 1000)
+    node.create_subscription(DiagnosticArray, "/diagnostics", on_diagnostics, 100)
 rclpy.spin(node)
 """
 
@@ -87,14 +93,15 @@ def test_survives_packet_loss_and_a_partition(hosts, ros, tmp_path):
     soundfile.write(tmp_path / "talker.wav", speech / 2, RATE)
     robot, computer = hosts
     observer = ros.run(*computer, sys.executable, "-c", OBSERVER, ros.namespace, env=ENV)
-    source = {"file": str(tmp_path / "talker.wav"), "loop": True}
+    looped = {"file": str(tmp_path / "talker.wav"), "loop": True}
     nodes = [
         ros.start("localization_node", ARRAY, prefix=computer, env=ENV),
-        ros.start("capture_node", source, prefix=robot, env=ENV),
+        ros.start("capture_node", looped, prefix=robot, env=ENV),
     ]
+    source = ros.run(*robot, sys.executable, "-c", OBSERVER, ros.namespace, "audio", env=ENV)
 
-    def seen(key):
-        lines = (line for line in observer.output.split("\n")[:-1] if line.startswith("{"))
+    def seen(key, by=observer):
+        lines = (line for line in by.output.split("\n")[:-1] if line.startswith("{"))
         return [record for record in map(json.loads, lines) if key in record]
 
     def next_results(count):
@@ -105,6 +112,10 @@ def test_survives_packet_loss_and_a_partition(hosts, ros, tmp_path):
     def share_right(results):
         return np.mean([each["azimuths"] == pytest.approx([50], abs=10) for each in results])
 
+    def await_status(words, start):
+        ros.wait(lambda: any(words in each["status"] for each in seen("status")[start:]), words)
+
+    await_status("Receiving audio", 0)
     next_results(20)
     lose(hosts, 5)
     lossy = next_results(60)
@@ -112,14 +123,14 @@ def test_survives_packet_loss_and_a_partition(hosts, ros, tmp_path):
     assert share_right(lossy) > 0.9
 
     lose(hosts, 100)
-    with pytest.raises(subprocess.TimeoutExpired):
-        nodes[0].wait(10)
-    assert any("No audio on topic" in each["status"] for each in seen("status"))
+    cut, sent = len(seen("status")), ros.wait(lambda: seen("sent", source))[-1]["sent"]
+    ros.wait(lambda: seen("sent", source)[-1]["sent"] > sent + 10, "10 s of audio")
+    await_status("No audio on topic", cut)
     lose(hosts, 5)
     after = next_results(90)
     assert share_right(after[20:]) > 0.9
-    assert any(each["status"].startswith("A gap") for each in seen("status"))
-    ros.wait(lambda: (last := seen("stamp")[-1])["arrival"] - last["stamp"] < 2, "current results")
+    await_status("A gap", cut)
+    ros.wait(lambda: seen("stamp")[-1]["stamp"] > seen("sent", source)[-1]["sent"] - 2, "no lag")
     assert [node.interrupt() for node in nodes] == [0, 0]
 
 

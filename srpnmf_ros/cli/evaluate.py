@@ -13,15 +13,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from srpnmf_ros.cli.display import check_figure, progress, require_extra, save_figure
-from srpnmf_ros.cli.options import changed_settings, force_option, set_option
-from srpnmf_ros.cli.ranges import FiniteRange
-from srpnmf_ros.errors import InputError, unknown
+from srpnmf_ros.cli.options import PATH, FiniteRange, changed_settings, force_option, set_option
+from srpnmf_ros.errors import InputError
 
 if TYPE_CHECKING:
     from srpnmf_ros.evaluation.report import Report
     from srpnmf_ros.evaluation.runner import Run
 
-PATH = click.Path(path_type=Path)
 SHARE = FiniteRange(0, 1)
 DETAILS = {"sets": 0, "recordings": 1, "full": None}  # how many kinds of table list each recording
 DEFAULTS = "defaults"  # in place of a parameter file
@@ -103,10 +101,9 @@ def command(
     from rich.console import Console
 
     from srpnmf_ros.evaluation import runner
-    from srpnmf_ros.evaluation.folders import new_folder
     from srpnmf_ros.evaluation.report import Report
     from srpnmf_ros.evaluation.truth import read_sets
-    from srpnmf_ros.io.output import new_file
+    from srpnmf_ros.io.output import new_file, new_folder
 
     if plot:
         check_figure(plot)
@@ -168,13 +165,10 @@ def _runs(
     subsample: bool,
 ) -> list[Run]:
     """Each method with each parameter file."""
-    from srpnmf_ros.evaluation.runner import STREAMING, Run
-    from srpnmf_ros.published import METHODS
+    from srpnmf_ros.evaluation.runner import Run
+    from srpnmf_ros.published import METHODS, STREAMING, method_named
 
-    names = list(dict.fromkeys(name.lower() for name in methods)) or [STREAMING]
-    for name in names:
-        if name != STREAMING and name not in METHODS:
-            raise unknown("method", name, [STREAMING, *METHODS])
+    names = list(dict.fromkeys(method_named(name, STREAMING) for name in methods)) or [STREAMING]
     if names == [STREAMING] and (sources or windows or subsample):
         raise InputError("--sources, --windows and --subsample go with a published --method.")
     if sources and sources.lower() != "truth" and not sources.isdecimal():

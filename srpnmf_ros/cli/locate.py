@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from srpnmf_ros.cli import options
 
-_PATH = click.Path(path_type=Path)
-
 
 @click.command("locate")
-@click.argument("source", metavar="INPUT", type=_PATH)
+@click.argument("source", metavar="INPUT", type=options.PATH)
 @options.array_option
 @options.topic_option
 @click.option(
@@ -29,15 +26,19 @@ _PATH = click.Path(path_type=Path)
     type=click.Choice(["table", "jsonl", "csv", "bag"], case_sensitive=False),
     help="A table, unless the name of the output says otherwise.",
 )
-@click.option("-o", "--output", type=_PATH, help="Write to this file or bag instead of printing.")
+@click.option(
+    "-o", "--output", type=options.PATH, help="Write to this file or bag instead of printing."
+)
 @click.option("--summary", is_flag=True, help="Give one result for the whole input.")
-@click.option("--plot", type=_PATH, metavar="IMAGE", help="Draw the result in this image file.")
+@click.option(
+    "--plot", type=options.PATH, metavar="IMAGE", help="Draw the result in this image file."
+)
 @options.force_option
 @click.option("--method", metavar="NAME", help="Use a published batch method, such as srp-nmf.")
 @click.option("--sources", type=int, metavar="N", help="Tell the method how many people talk.")
 @click.option(
     "--clean",
-    type=_PATH,
+    type=options.PATH,
     multiple=True,
     metavar="FILE",
     help="One talker's own audio, for snmf-srp. Repeat it for each talker.",

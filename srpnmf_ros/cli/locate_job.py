@@ -58,7 +58,8 @@ class Job:
 
     def run(self) -> None:
         """Refuse what can't work, then localize. Outputs appear only if all goes well."""
-        self._check()
+        self._check_method()
+        self._check_outputs()
         self._microphones = choose_array(self.array, self.params).array
         self._changes = changed_settings(self.params, self.overrides)
         self._period = Settings(self._changes)["period"]
@@ -67,10 +68,11 @@ class Job:
         with ExitStack() as stack:
             self._draft = self.output and stack.enter_context(new_file(self.output, self.force))
             self._image = self.plot and stack.enter_context(new_file(self.plot, self.force))
+            heading_topic = self.heading_topic or heading_topic_in(parameters)
             recording = open_audio(
                 self.source,
                 self.topic,
-                heading_topic=self.heading_topic or heading_topic_in(parameters),
+                heading_topic="none" if self.method else heading_topic,
                 block_seconds=self._period if self.plot else None,  # votes last for one period
             )
             self._check_channels(recording.channels)
@@ -83,7 +85,23 @@ class Job:
             else:
                 self._run_stream(recording)
 
-    def _check(self) -> None:
+    def _check_method(self) -> None:
+        if self.method:
+            from srpnmf_ros.published import STREAMING, method_named
+
+            name = method_named(self.method, STREAMING)
+            self.method = None if name == STREAMING else name
+        if not self.method and (self.sources is not None or self.clean or self.subsample):
+            raise InputError(
+                "--sources, --clean and --subsample are for the published methods: add --method. "
+                "To limit the count without one, use --set counting.max_sources=N."
+            )
+        if self.clean and self.method != "snmf-srp":
+            raise InputError(f"{self.method} does not use --clean. Only snmf-srp does.")
+        if self.method and (self.heading_topic or "none").lower() != "none":
+            raise InputError(f"{self.method} takes the array as still. Leave out --heading-topic.")
+
+    def _check_outputs(self) -> None:
         if self.output == Path("-"):
             self.output = None
         if not self.form:
@@ -92,15 +110,12 @@ class Job:
             )
         if not self.form:
             raise InputError(f"Say what to write in {self.output}: add --format.")
-        if self.form == "bag" and not self.output:
+        if self.form == "bag" and (
+            not self.output or self.output.is_char_device() or self.output.is_fifo()
+        ):
             raise InputError("A bag can't be printed. Name it with --output.")
         if self.form == "bag" and self.output and self.output.suffix.lower() == ".bag":
             raise InputError("A .bag is a ROS 1 file. Name a folder, or a .mcap or .db3 file.")
-        if not self.method and (self.sources is not None or self.clean or self.subsample):
-            raise InputError(
-                "--sources, --clean and --subsample are for the published methods: add --method. "
-                "To limit the count without one, use --set counting.max_sources=N."
-            )
         if self.plot:
             check_figure(self.plot)
         taken = [path.resolve() for path in (self.source, self.params, *self.clean) if path]
@@ -184,7 +199,7 @@ class Job:
         if self._image:
             from srpnmf_ros.published.plot import draw
 
-            save_figure(draw(result, f"{self._title}, by {result.method}"), self._image)
+            save_figure(draw(result, self._title), self._image)
         if self.form == "table":
             self._print(summary_table(result.estimate))
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,14 +15,23 @@ from srpnmf_ros.errors import InputError
 if TYPE_CHECKING:
     from srpnmf_ros.io.arrays import ArrayFile
 
+
+class FiniteRange(click.FloatRange):
+    """click's own range lets NaN through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail("nan is not a number.", param, ctx)
+        return number
+
+
+PATH = click.Path(path_type=Path)
+
 array_option = click.option(
     "--array", metavar="ARRAY", help="A preset's name (see `srpnmf arrays`) or an array file."
 )
 params_option = click.option(
-    "--params",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="A ROS parameter file, for its array and settings.",
+    "--params", type=PATH, metavar="FILE", help="A ROS parameter file, for its array and settings."
 )
 set_option = click.option(
     "--set",
@@ -37,11 +47,18 @@ force_option = click.option("--force", is_flag=True, help="Replace output that e
 
 
 def changed_settings(params: Path | None, overrides: Iterable[str] = ()) -> dict[str, Any]:
-    """The settings that `--params` and `--set` give, checked, and no others."""
+    """The settings that `--params` and `--set` change, checked, and no others.
+
+    A default in the file is no change: a published method then keeps its paper's value.
+    """
     from srpnmf_ros.io.parameters import read_parameters
 
     parameters = read_parameters(params) if params else {}
-    changes = {name: value for name, value in parameters.items() if name in SETTINGS}
+    changes = {
+        name: value
+        for name, value in parameters.items()
+        if name in SETTINGS and value != SETTINGS[name].default
+    }
     for override in overrides:
         name, equals, value = override.partition("=")
         if not equals:

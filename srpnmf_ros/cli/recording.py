@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import click
 
-from srpnmf_ros.engine.settings import Setting
+from srpnmf_ros.cli.options import FiniteRange
 
 _OPTIONS = (
     click.option(
@@ -40,12 +40,7 @@ def device_options(command: Callable) -> Callable:
 
 
 def seconds_option(default: float, limits: tuple[float, float], text: str) -> Callable:
-    """Add --seconds. click's own range of floats lets NaN through."""
-    setting = Setting("--seconds", default, text, limits, "s")
+    """Add --seconds."""
     return click.option(
-        "--seconds",
-        default=str(default),
-        callback=lambda _context, _option, value: setting.parse(value),
-        metavar="SECONDS",
-        help=text,
+        "--seconds", type=FiniteRange(*limits), default=default, metavar="SECONDS", help=text
     )

@@ -11,11 +11,8 @@ from typing import Any
 import click
 
 from srpnmf_ros.cli.display import progress, require_extra
-from srpnmf_ros.cli.options import array_option, choose_array, force_option
-from srpnmf_ros.cli.ranges import FiniteRange
+from srpnmf_ros.cli.options import PATH, FiniteRange, array_option, choose_array, force_option
 from srpnmf_ros.errors import InputError
-
-SPEECH_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3")
 
 
 def _number(*names: str, limits: tuple[float, float], **options: Any) -> Callable[[Any], Any]:
@@ -24,12 +21,12 @@ def _number(*names: str, limits: tuple[float, float], **options: Any) -> Callabl
 
 
 @click.command()
-@click.argument("folder", type=click.Path(path_type=Path))
+@click.argument("folder", type=PATH)
 @array_option
 @click.option(
     "--speech",
     multiple=True,
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="PATH",
     help="A recording of one person, or a folder of them. Repeatable. Default: synthetic voices.",
 )
@@ -82,13 +79,11 @@ def command(
     require_extra("pyroomacoustics", "simulate")
     from srpnmf_ros.evaluation.dataset import write_scenes
     from srpnmf_ros.evaluation.scene import VOICES, random_scene
+    from srpnmf_ros.io.audio import find_recordings
 
     if azimuths and talkers not in (None, len(azimuths)):
         raise InputError(f"--talkers is {talkers}, but --azimuth places {len(azimuths)}.")
-    microphones, voices = (
-        choose_array(array).array,
-        [file for path in speech for file in _speech_files(path)] or VOICES,
-    )
+    microphones, voices = choose_array(array).array, find_recordings(speech) or VOICES
     given = {name: value for name, value in conditions.items() if value is not None}
     drawn = {}
     for number in range(1, scenes + 1):
@@ -107,12 +102,3 @@ def command(
     with progress("Rendering", scenes) as advance:
         write_scenes(folder, drawn, clean=clean, force=force, on_progress=advance)
     click.echo(f"Wrote {scenes} scene(s). Score them: srpnmf evaluate {shlex.quote(str(folder))}")
-
-
-def _speech_files(path: Path) -> list[Path]:
-    if path.is_file() or (path / "metadata.yaml").is_file():
-        return [path]
-    files = sorted(path.rglob("[!.]*")) if path.is_dir() else []
-    if speech := [file for file in files if file.suffix.lower() in SPEECH_SUFFIXES]:
-        return speech
-    raise InputError(f"There is no speech at {path}. Give an audio file, or a folder of them.")

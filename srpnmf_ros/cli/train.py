@@ -4,19 +4,19 @@ from pathlib import Path
 
 import click
 
-from srpnmf_ros.cli.options import force_option, topic_option
+from srpnmf_ros.cli.options import PATH, force_option, topic_option
 from srpnmf_ros.engine.settings import SETTINGS
-from srpnmf_ros.errors import InputError
 
-SUFFIXES = (".flac", ".wav", ".ogg", ".mp3", ".aiff")
 SECONDS = 1200.0  # of audio in all; atoms stop changing well before this
 MAX_FILES = 1200
 
 
 @click.command()
-@click.argument("inputs", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("-o", "--output", required=True, type=click.Path(path_type=Path), metavar="FILE")
-@click.option("--atoms", default=16, show_default=True, type=click.IntRange(1, 128))
+@click.argument("inputs", nargs=-1, required=True, type=PATH)
+@click.option("-o", "--output", required=True, type=PATH, metavar="FILE", help="A .npz file.")
+@click.option(
+    "--atoms", default=16, show_default=True, type=click.IntRange(1, 128), help="How many."
+)
 @click.option(
     "--beta",
     default=SETTINGS["nmf.beta"].default,
@@ -34,22 +34,14 @@ def command(
     recording gives an equal share, from its start.
     """
     from srpnmf_ros.engine.dictionary import Dictionary, speech_frames
-    from srpnmf_ros.io.audio import read_audio
+    from srpnmf_ros.io.audio import find_recordings, read_audio
     from srpnmf_ros.io.output import new_file
 
     SETTINGS["nmf.beta"].parse(beta)
-    files = [file for path in inputs for file in _recordings(path)]
+    files = find_recordings(inputs)
     files = files[:: 1 + (len(files) - 1) // MAX_FILES]
     with new_file(output, force) as draft, draft.open("wb") as file:
         sounds = (read_audio(each, topic, seconds=SECONDS / len(files)) for each in files)
         frames = [speech_frames(samples, rate) for samples, rate in sounds]
         Dictionary.learn(frames, atoms=atoms, beta=beta).save(file)
     click.echo(f"Wrote {atoms} atoms from {len(files)} recording(s) to {output}.", err=True)
-
-
-def _recordings(path: Path) -> list[Path]:
-    if not path.is_dir() or any(path.glob("*.mcap*")) or any(path.glob("*.db3*")):
-        return [path]
-    if files := sorted(each for each in path.rglob("*") if each.suffix.lower() in SUFFIXES):
-        return files
-    raise InputError(f"{path} holds no audio files ({', '.join(SUFFIXES)}), and is no bag.")

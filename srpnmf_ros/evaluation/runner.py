@@ -26,8 +26,8 @@ from srpnmf_ros.evaluation.truth import Recording, Talker
 from srpnmf_ros.io import audio
 from srpnmf_ros.io.arrays import load_array
 from srpnmf_ros.io.stream import Continuity, Stream
+from srpnmf_ros.published import STREAMING
 
-STREAMING = "streaming"  # the name of our own pipeline among the methods
 WINDOW, WINDOW_STEP = 2.0, 0.5  # s; what a batch method hears when it is made to stream
 
 _log = logging.getLogger(__name__)
@@ -99,7 +99,7 @@ def run_one(recording: Recording, run: Run) -> Outcome:
     sound = audio.open_audio(
         recording.file,
         recording.topic,
-        heading_topic=recording.heading_topic,
+        heading_topic=recording.heading_topic if run.method == STREAMING else "none",
         block_seconds=TICK if recording.yaw_rate_deg else None,
     )
     return (_streaming if run.method == STREAMING else _published)(sound, array, recording, run)
@@ -142,10 +142,9 @@ def _streaming(sound: audio.Recording, array: MicArray, recording: Recording, ru
 
 
 def _published(sound: audio.Recording, array: MicArray, recording: Recording, run: Run) -> Outcome:
-    published.check_size(
-        round(sound.duration * sound.sample_rate), sound.sample_rate, sound.channels
-    )
-    samples, rate = audio.join_blocks(sound.blocks())
+    seconds = min(sound.duration, recording.duration or math.inf)
+    published.check_size(round(seconds * sound.sample_rate), sound.sample_rate, sound.channels)
+    samples, rate = audio.join_blocks(sound.blocks(), recording.duration or None)
     duration = _scored_duration(recording, len(samples) / rate)
     supervised = published.METHODS[run.method].supervised
     if supervised and len(recording.clean) != len(recording.talkers):
@@ -157,7 +156,7 @@ def _published(sound: audio.Recording, array: MicArray, recording: Recording, ru
     clean = dict(zip(recording.talkers, voices, strict=False))
 
     def locate(start: float, end: float, talkers: Sequence[Talker]) -> Estimate:
-        count = len(talkers) if run.told else run.sources
+        count = len(talkers) if run.told or (supervised and not talkers) else run.sources
         if count == 0:
             return replace(scoring.NOBODY, time=end)
         result = published.locate(

@@ -14,10 +14,10 @@ from srpnmf_ros.evaluation import scoring
 from srpnmf_ros.evaluation.report import Report, cell, confusion_matrix
 from srpnmf_ros.evaluation.runner import Outcome
 from srpnmf_ros.evaluation.scoring import FIRST_TICK, TICK, TOLERANCE, Score
+from srpnmf_ros.evaluation.track_plot import colour_of, plain
 from srpnmf_ros.evaluation.truth import Talker
 
 DUE, OPTIONAL = "0.76", "0.92"  # greys
-ID_COLOURS = [f"C{n}" for n in range(10) if n != 7]  # C7 is grey too
 KEY = f"grey: due ±{TOLERANCE:g}°   pale: optional   colour: id   small: not active"
 
 
@@ -50,7 +50,7 @@ def draw_overview(report: Report) -> Figure:
 
     for axes, title in ((f, "F-measure"), (count, "Share of ticks with the right count")):
         axes.set(title=title, xlim=(0, 1.13), ylim=(len(sets) - 0.4, -0.6))
-        axes.set_yticks(range(len(sets)), [_plain(name) for name in sets])
+        axes.set_yticks(range(len(sets)), [plain(name) for name in sets])
     errors.set(title="Talkers found within an azimuth error", xlim=(0, TOLERANCE), ylim=(0, 1.02))
     errors.set(xlabel="error (°)", ylabel="share of talkers due")
     calibration.plot([0, 1], [0, 1], color=DUE, linestyle="--", zorder=0)
@@ -58,14 +58,14 @@ def draw_overview(report: Report) -> Figure:
     calibration.set(xlabel="stated probability of the count", ylabel="share right")
     if len(overall) > 1:
         handles = [Line2D([], [], color=f"C{n}", linewidth=4) for n in range(len(overall))]
-        errors.legend(handles, [_plain(label) for label in overall], loc="lower right")
+        errors.legend(handles, [plain(label) for label in overall], loc="lower right")
     return figure
 
 
 def draw_recording(title: str, talkers: tuple[Talker, ...], runs: dict[str, Outcome]) -> Figure:
     """Each run's sources over the truth, with its count below."""
     figure = Figure(figsize=(11, 0.4 + 4 * len(runs)), constrained_layout=True)
-    figure.suptitle(_plain(title))
+    figure.suptitle(plain(title))
     ratios = {"height_ratios": (3, 1) * len(runs)}
     rows = figure.subplots(2 * len(runs), sharex=True, gridspec_kw=ratios).reshape(-1, 2)
     for (directions, counts), (label, outcome) in zip(rows, runs.items(), strict=True):
@@ -80,7 +80,7 @@ def draw_recording(title: str, talkers: tuple[Talker, ...], runs: dict[str, Outc
         counts.step(times, [each.count for each in estimates], where="post", color="black")
 
         f, count = cell(outcome.score.f, 3), cell(outcome.score.count_accuracy, 3)
-        directions.set_title(_plain(f"{label}: F {f}, count {count}"), loc="left")
+        directions.set_title(plain(f"{label}: F {f}, count {count}"), loc="left")
         directions.set_title(KEY, loc="right", fontsize=9)
         directions.set(ylabel="azimuth (°)", ylim=(-185, 185), yticks=range(-180, 181, 90))
         counts.set(ylabel="count", xlim=(0, outcome.duration))
@@ -109,7 +109,7 @@ def _draw_sources(axes: Axes, times: NDArray[np.float64], estimates: list[Estima
         for source in estimate.sources
     ]
     time, azimuth, ids, active = np.reshape(points, (-1, 4)).T
-    colours = [ID_COLOURS[int(each - 1) % len(ID_COLOURS)] for each in ids]
+    colours = [colour_of(int(each)) for each in ids]
     axes.scatter(time, azimuth, 3 + 17 * active, colours or None, linewidths=0)
 
 
@@ -120,9 +120,5 @@ def _draw_confusion(axes: Axes, score: Score, label: str) -> None:
     for due, counted in np.argwhere(ticks):
         colour = "white" if shares[due, counted] > 0.5 else "black"
         axes.text(counted, due, str(ticks[due, counted]), ha="center", va="center", color=colour)
-    axes.set(xticks=range(len(ticks)), yticks=range(len(ticks)), title=_plain(f"Ticks: {label}"))
+    axes.set(xticks=range(len(ticks)), yticks=range(len(ticks)), title=plain(f"Ticks: {label}"))
     axes.set(xlabel="sources counted", ylabel="talkers due")
-
-
-def _plain(text: str) -> str:
-    return text.replace("$", r"\$")  # a name is not mathtext

@@ -21,6 +21,16 @@ LABELLED = 40  # tracks; more would be a thicket
 SIDES = {0: "front", 90: "left", -90: "right", 180: "back", -180: "back"}
 
 
+def colour_of(source_id: int) -> str:
+    """One of matplotlib's ten colours, but never the grey."""
+    return f"C{(0, 1, 2, 3, 4, 9, 6, 8, 5)[(source_id - 1) % 9]}"
+
+
+def plain(text: str) -> str:
+    """A user's text, which is not mathtext."""
+    return text.replace("$", r"\$")
+
+
 class TrackPlot:
     """Takes estimates one by one, and draws them at the end."""
 
@@ -43,7 +53,7 @@ class TrackPlot:
     def draw(self, title: str) -> Figure:
         """The figure, for the caller to save."""
         figure = Figure(figsize=(12, 6.5), constrained_layout=True)
-        figure.suptitle(title.replace("$", r"\$"))  # a file's name is not mathtext
+        figure.suptitle(plain(title))
         above, below = figure.subplots(2, sharex=True, gridspec_kw={"height_ratios": (5, 1)})
         columns = max(self._estimates) + 1
         self._draw_votes(above, columns)
@@ -89,7 +99,7 @@ class TrackPlot:
                 tracks[source.id].append((middle, math.degrees(source.azimuth), source.active))
         for number, points in tracks.items():
             time, azimuth, active = map(np.array, zip(*points, strict=True))
-            colour = f"C{(0, 1, 2, 3, 4, 9, 6, 8, 5)[(number - 1) % 9]}"  # all but the grey
+            colour = colour_of(number)
             axes.scatter(time, azimuth, np.where(active, 22, 3), colour, linewidths=0)
             if len(tracks) <= LABELLED:
                 axes.annotate(

@@ -20,6 +20,7 @@ from srpnmf_ros.io.wav import inspect_wav
 
 BLOCK_SAMPLES = 1 << 17  # of all channels; a file is read so many at a time, unless told otherwise
 MAX_WHOLE_SAMPLES = 1 << 28  # 1 GiB of float32
+FILE_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aiff")  # looked for in a folder
 BAG_SUFFIXES = (".mcap", ".db3", ".zstd", ".bag", ".active")
 
 _log = logging.getLogger(__name__)
@@ -60,16 +61,29 @@ def open_audio(
             raise InputError(f"{path} is a pipe or a device. Save the audio to a file first.")
         if topic:
             raise InputError(f"{path} is not a bag, so it has no topics. Leave out the topic.")
+        if heading_topic and heading_topic.lower() != "none":  # a robot's parameters may name one
+            _log.warning("%s is not a bag: turns on %s are not compensated.", path, heading_topic)
         return _open_file(path, block_seconds)
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}.") from None
+
+
+def find_recordings(paths: Iterable[Path]) -> list[Path]:
+    """The files and bags given, with a folder of audio files standing for all that are under it."""
+    found = []
+    for path in paths:
+        files = [each for each in path.rglob("[!.]*") if each.suffix.lower() in FILE_SUFFIXES]
+        if not (files or path.is_file() or any(p.suffix in BAG_SUFFIXES for p in path.glob("*"))):
+            raise InputError(f"There is no speech at {path}. Give audio files or a folder of them.")
+        found += sorted(files) or [path]
+    return found
 
 
 def read_audio(
     path: str | Path, topic: str | None = None, *, seconds: float | None = None
 ) -> tuple[NDArray[np.float32], int]:
     """A recording, or its first `seconds`, as samples[frame, channel] and their rate."""
-    return join_blocks(open_audio(path, topic).blocks(), seconds)
+    return join_blocks(open_audio(path, topic, heading_topic="none").blocks(), seconds)
 
 
 def read_voice(path: str | Path, rate: int, seconds: float | None = None) -> NDArray[np.float32]:

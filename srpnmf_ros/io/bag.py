@@ -129,7 +129,7 @@ class AudioBag:
         if len(found) > 1:
             raise InputError(
                 f"{self._path} has several audio topics: {self._describe(found)}. "
-                "Choose one with --topic."
+                "Choose one with --topic, or with `topic` in a truth file or a launch."
             )
         return found[0]
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Final
 
 import numpy as np
@@ -13,6 +15,7 @@ from srpnmf_ros.io.bag_types import our_types
 from srpnmf_ros.io.stream import NS, Stamped
 
 _TOPICS = {"/doa": "srpnmf_ros/msg/DoaArray", "/source_count": "srpnmf_ros/msg/SourceCount"}
+_STORAGES = {".mcap": StoragePlugin.MCAP, ".db3": StoragePlugin.SQLITE3}
 _METADATA_VERSION: Final = 8  # 9 writes QoS in a form that releases before Jazzy can't read
 
 
@@ -21,9 +24,20 @@ def write_bag(results: Iterable[Stamped], path: Path, frame_id: str) -> None:
 
     Estimates with no stamp get their `time`.
     """
-    types, suffix = our_types(), path.suffix.lower()
-    folder = path.with_suffix("") if suffix in (".mcap", ".db3") else path
-    storage = StoragePlugin.SQLITE3 if suffix == ".db3" else StoragePlugin.MCAP
+    suffix = path.suffix.lower()
+    if suffix not in _STORAGES:
+        _write_folder(results, path, StoragePlugin.MCAP, frame_id)
+        return
+    # Not beside `path`: rosbags opens sqlite3 by URI, which a # or ? in a user's folder cuts short.
+    with TemporaryDirectory() as scratch:
+        _write_folder(results, Path(scratch, "bag"), _STORAGES[suffix], frame_id)
+        shutil.move(next(Path(scratch).glob(f"bag/*{suffix}")), path)
+
+
+def _write_folder(
+    results: Iterable[Stamped], folder: Path, storage: StoragePlugin, frame_id: str
+) -> None:
+    types = our_types()
 
     def make(name: str, **fields: Any) -> Any:
         return types.types[name](**fields)
@@ -47,5 +61,3 @@ def write_bag(results: Iterable[Stamped], path: Path, frame_id: str) -> None:
             ):
                 message = make(connection.msgtype, header=header, **fields)
                 writer.write(connection, stamp_ns, types.serialize_cdr(message, connection.msgtype))
-    if folder != path:
-        next(folder.glob(f"*{suffix}")).rename(path)

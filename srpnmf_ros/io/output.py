@@ -43,6 +43,21 @@ def new_file(path: str | Path, force: bool = False) -> Iterator[Path]:
         raise InputError(f"Can't write {path}: {error.strerror}.") from None
 
 
+@contextmanager
+def new_folder(folder: Path) -> Iterator[None]:
+    """Make a folder if need be, and take it away again if nothing came to be in it."""
+    try:
+        is_new = not folder.is_dir()
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Can't make the folder {folder}: {error.strerror}.") from None
+    try:
+        yield
+    finally:
+        if is_new and not any(folder.iterdir()):
+            folder.rmdir()
+
+
 def _is_bag(folder: Path) -> bool:
     others = [each.name for each in folder.iterdir() if each.suffix not in (".mcap", ".db3")]
     return others == ["metadata.yaml"]

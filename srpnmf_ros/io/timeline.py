@@ -20,6 +20,7 @@ from srpnmf_ros.io.stream import NS, Block
 PATIENCE = 0.5  # s of staying late, with no catching up, that mean a loss
 MAX_HELD = 10.0  # s; no driver buffers more
 CLOCK_RESET = 1.0  # s; a stamp this far back starts a new stream
+CLOCK_SET = 3600.0  # s; so does one this far ahead, as when a robot first reaches a time server
 JITTER_MARGIN = 3.0  # times the usual jitter, under which lateness means nothing
 HISTORY = 32  # blocks; few enough to follow a sound card's drift
 
@@ -36,7 +37,8 @@ class Timeline:
     def place(self, samples: NDArray[np.float32], sample_rate: int, stamp_ns: int) -> list[Block]:
         """The blocks whose place is now known: as a rule just this one."""
         placed = []
-        if sample_rate != self._rate or stamp_ns < self._last_ns - CLOCK_RESET * NS:
+        step = (stamp_ns - self._last_ns) / NS
+        if sample_rate != self._rate or not -CLOCK_RESET <= step <= CLOCK_SET:
             placed = self.flush()
             self._start(sample_rate, stamp_ns)
         self._last_ns = stamp_ns

@@ -13,11 +13,12 @@ from srpnmf_ros.engine.settings import Settings
 from srpnmf_ros.engine.spectra import Floats
 from srpnmf_ros.errors import InputError, unknown
 from srpnmf_ros.published.clip import Clip, Framing
-from srpnmf_ros.published.methods import METHODS, Method, Request
+from srpnmf_ros.published.methods import METHODS, Request
 from srpnmf_ros.published.result import Result, sources_at
 
-__all__ = ["MAX_DURATION", "METHODS", "Method", "Result", "check_size", "locate"]
+__all__ = ["MAX_DURATION", "METHODS", "STREAMING", "Result", "check_size", "locate", "method_named"]
 
+STREAMING = "streaming"  # the name of our own pipeline, where it stands beside these methods
 MAX_DURATION = 600.0  # s
 MAX_SAMPLES = 120_000_000  # over all channels: 5 minutes of 8 at 48 kHz
 MAX_SOURCES = 10
@@ -41,9 +42,7 @@ def locate(
     rate, for `snmf-srp`. `settings` are changes from the papers' values; those that apply are
     `speed_of_sound`, `counting.max_sources`, `nmf.atoms`, `nmf.beta` and `nmf.iterations`.
     """
-    name = str(method).lower()
-    if name not in METHODS:
-        raise unknown("method", method, METHODS)
+    name = method_named(method)
     chosen, values = METHODS[name], Settings(settings)
     clean = list(clean) if clean is not None and chosen.supervised else []
     _check_request(name, sources, len(clean), subsample)
@@ -62,6 +61,8 @@ def locate(
     )
     voices = (_checked(each, 1, "Clean audio", chosen.framing, sample_rate) for each in clean)
     changed = {key.lower() for key in settings or ()}
+    if not values["nmf.atoms"]:  # 0 asks for no particular number
+        changed.discard("nmf.atoms")
     request = Request(
         sources=None if sources is None else int(sources),
         max_sources=values["counting.max_sources"],
@@ -81,6 +82,14 @@ def locate(
         sources=sources_at(found.peaks, array.ambiguous),
     )
     return Result(name, estimate, found.profile)
+
+
+def method_named(name: str, *others: str) -> str:
+    """One of the methods' names or of `others`, however it was typed."""
+    known = [*METHODS, *others]
+    if str(name).lower() not in known:
+        raise unknown("method", name, known)
+    return name.lower()
 
 
 def check_size(frames: int, sample_rate: float, channels: int) -> None:

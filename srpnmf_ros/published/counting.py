@@ -88,16 +88,13 @@ class LetterMixture(Mixture):
     def curves(self, points: Floats) -> Floats:
         offsets, widths, heights = self.sources(points)
         narrow, wide = self.WIDTHS
-        return (self.TALLEST * heights @ laplacians(offsets, narrow + (wide - narrow) * widths))[
-            :, 0
-        ]
+        shapes = laplacians(offsets, narrow + (wide - narrow) * widths)
+        return (self.TALLEST * heights @ shapes)[:, 0]
 
     def log_likelihood(self, points: Doubles) -> Doubles:
         """Equation 5."""
         misfit = self.curves(points.astype(np.float32)) - self.heights
-        error = (
-            np.einsum("pb,pb->p", misfit, misfit).astype(float) + 1e-6
-        )  # a perfect fit is finite
+        error = np.einsum("pb,pb->p", misfit, misfit).astype(float) + 1e-6  # never quite perfect
         half = len(self.votes) / 2
         return math.lgamma(half) - math.log(2) - half * np.log(error / (2 * np.pi))
 

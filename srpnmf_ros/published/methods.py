@@ -27,7 +27,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Method:
-    summary: str
+    """How a method finds talkers, and what it needs."""
+
     find: Callable[[Clip, Request], Finding]
     counts: bool = True  # it can do without being told the count
     supervised: bool = False  # it needs each talker's clean audio
@@ -48,17 +49,17 @@ def _by_votes(vote: Callable[[Clip], srp.Histogram], clip: Clip, request: Reques
     return fitted(mixture, range(request.max_sources + 1))
 
 
-def _voting(summary: str, vote: Callable[[Clip], srp.Histogram]) -> Method:
-    return Method(summary, partial(_by_votes, vote), subsamples=True)
+def _voting(vote: Callable[[Clip], srp.Histogram]) -> Method:
+    return Method(partial(_by_votes, vote), subsamples=True)
 
 
-def _pooling(summary: str, spectrum: Callable[[Clip], Doubles], pool: Callable[..., Any]) -> Method:
+def _pooling(spectrum: Callable[[Clip], Doubles], pool: Callable[..., Any]) -> Method:
     def find(clip: Clip, request: Request) -> Finding:
         pooled = pool(spectrum(clip), axis=0)
         peaks = highest_peaks(clip.azimuths, pooled, request.sources or 0)
         return Finding(peaks, Profile(clip.azimuths, pooled, "angular spectrum"))
 
-    return Method(summary, find, counts=False)
+    return Method(find, counts=False)
 
 
 def _srp_nmf(clip: Clip, request: Request) -> Finding:
@@ -80,19 +81,16 @@ def _gcc_bayes(clip: Clip, request: Request) -> Finding:
 
 
 METHODS = {
-    "srp-nmf": Method("SRP-PHAT: a vote from each active NMF atom", _srp_nmf, subsamples=True),
-    "bb-srp": _voting("SRP-PHAT: a vote from each frame", srp.bb_srp),
-    "nb-srp": _voting("SRP-PHAT: a vote from each frequency bin", srp.nb_srp),
-    "bark-srp": _voting("SRP-PHAT: a vote from each critical band", srp.bark_srp),
-    "mvdrw-sum": _pooling("Weighted MVDR, summed over time", bss_locate.mvdrw, np.sum),
-    "mvdrw-max": _pooling("Weighted MVDR, its maximum over time", bss_locate.mvdrw, np.max),
-    "gcc-nonlin-sum": _pooling("Nonlinear GCC, summed over time", bss_locate.gcc_nonlin, np.sum),
-    "gcc-nonlin-max": _pooling(
-        "Nonlinear GCC, its maximum over time", bss_locate.gcc_nonlin, np.max
-    ),
-    "snmf-srp": Method("SRP-PHAT after supervised separation", _snmf_srp, supervised=True),
+    "srp-nmf": Method(_srp_nmf, subsamples=True),
+    "bb-srp": _voting(srp.bb_srp),
+    "nb-srp": _voting(srp.nb_srp),
+    "bark-srp": _voting(srp.bark_srp),
+    "mvdrw-sum": _pooling(bss_locate.mvdrw, np.sum),
+    "mvdrw-max": _pooling(bss_locate.mvdrw, np.max),
+    "gcc-nonlin-sum": _pooling(bss_locate.gcc_nonlin, np.sum),
+    "gcc-nonlin-max": _pooling(bss_locate.gcc_nonlin, np.max),
+    "snmf-srp": Method(_snmf_srp, supervised=True),
     "gcc-bayes": Method(
-        "A Laplacian mixture on each frame's GCC-PHAT angle",
         _gcc_bayes,
         framing=Framing(duration=0.025, hann_power=1.0),
         step=np.radians(0.5),  # far finer than the histogram's bins

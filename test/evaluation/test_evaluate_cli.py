@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,10 @@ import yaml
 from click.testing import CliRunner
 from files.interrupt import interrupt
 
-from srpnmf_ros import evaluation
+from srpnmf_ros import InputError, evaluation, published
 from srpnmf_ros.cli import main
+from srpnmf_ros.evaluation.runner import Run, run_one
+from srpnmf_ros.evaluation.truth import read_truth
 
 pytest.importorskip("pyroomacoustics")
 pytest.importorskip("matplotlib")
@@ -105,6 +108,16 @@ def test_rightly_hearing_nobody_passes():
     srpnmf("simulate", "empty", *EASY, "--talkers", 0)
     (run,) = runs("empty", "--fail-under", 1, "--plot", "r.png", "--plot-each", "p")
     assert (run["all"]["f"], run["all"]["count_accuracy"], run["all"]["ghosts"]) == (None, 1, 0)
+    assert runs("empty", "--method", "snmf-srp")[0]["all"]["count_accuracy"] == 1
+
+
+def test_a_method_takes_the_start_of_a_recording_that_is_too_long_for_it(scenes, monkeypatch):
+    monkeypatch.setattr(published, "MAX_DURATION", 3.5)
+    recording = read_truth(scenes / "truth.yaml")[0]
+    run = Run("", method="bb-srp", told=True)
+    assert run_one(replace(recording, duration=3), run).duration == 3
+    with pytest.raises(InputError, match="Cut it shorter"):
+        run_one(recording, run)
 
 
 def test_a_turning_array_scores_alike_from_a_file_and_from_a_bag_with_odometry():

@@ -127,13 +127,14 @@ def test_csv_has_every_source_and_every_silence(tmp_path, wav):
     ]
 
 
-@pytest.mark.parametrize("name", ["out", "out.mcap", "out.db3"])
+@pytest.mark.parametrize("name", ["out", "out.mcap", "out.db3", "take #1?.DB3"])
 def test_results_as_a_bag(tmp_path, speech, name):
     with Bag(tmp_path / "b") as bag:
         bag.audio(speech)
     locate(tmp_path / "b", "--format", "bag", "-o", tmp_path / name)
     found = {"/doa": [], "/source_count": []}
-    with AnyReader([tmp_path / name]) as reader:
+    plain = (tmp_path / name).rename(tmp_path / f"read{Path(name).suffix.lower()}")
+    with AnyReader([plain]) as reader:
         for connection, _, data in reader.messages():
             found[connection.topic].append(reader.deserialize(data, connection.msgtype))
     for record, doa, count in zip(records(tmp_path / "b"), *found.values(), strict=True):
@@ -183,6 +184,26 @@ def test_a_published_method_gives_one_object(tmp_path, wav, speech):
     assert "1 talker in" in locate(wav, "--method", "snmf-srp", "--clean", tmp_path / "clean.wav")
 
 
+def test_a_robots_defaults_leave_a_method_as_published(tmp_path, wav):
+    dumped = tmp_path / "dumped.yaml"
+    dumped.write_text("/**: {ros__parameters: {nmf: {atoms: 0, beta: 60.0, iterations: 1}}}")
+    method = "--method", "srp-nmf", "--sources", 2
+    assert records(wav, *method, "--params", dumped) == records(wav, *method)
+    assert records(wav, *method, "--set", "nmf.atoms=0") == records(wav, *method)
+    assert records(wav, *method, "--set", "nmf.iterations=1") != records(wav, *method)
+    assert records(wav, "--method", "Streaming") == records(wav)
+
+
+def test_a_heading_that_goes_unused_is_never_said_to_be_used(tmp_path, wav, speech, caplog):
+    with Bag(tmp_path / "b") as bag:
+        bag.audio(speech)
+        bag.turn("odom", 0.3, 6)
+    locate(tmp_path / "b", "--method", "bb-srp", "--sources", 1)
+    assert not caplog.text
+    locate(wav, "--heading-topic", "/odom")
+    assert "/odom are not compensated" in caplog.text
+
+
 @pytest.mark.parametrize("method", [(), ("--method", "bb-srp", "--sources", 1)])
 def test_a_plot_is_drawn_and_changes_no_result(tmp_path, wav, method):
     image = pytest.importorskip("matplotlib.image")
@@ -209,7 +230,10 @@ def test_nothing_is_overwritten_unasked_and_the_input_never(tmp_path, wav):
         (("--set", "window=0"), "0.5"),
         (("--sources", "2"), "--method"),
         (("--method", "srp-nfm"), "srp-nmf"),
+        (("--method", "bb-srp", "--clean", "a.wav"), "snmf-srp"),
+        (("--method", "bb-srp", "--heading-topic", "/odom"), "--heading-topic"),
         (("--format", "bag"), "--output"),
+        (("--format", "bag", "-o", os.devnull), "--output"),
         (("-o", "out.xlsx"), "--format"),
         (("--plot", "out.doc"), ".png"),
         (("--topic", "/audio"), "not a bag"),

@@ -73,6 +73,11 @@ def test_a_looped_bag_starts_the_stream_again():
     assert place([*regular(1600, 3)] * 2, 1600) == list(range(0, 3 * RATE, 1600)) * 2
 
 
+def test_a_clock_that_is_set_years_ahead_loses_no_audio():
+    times = [*regular(1600, 3), *regular(1600, 3) + 1e9]
+    assert place(times, 1600) == list(range(0, 3 * RATE, 1600)) * 2
+
+
 @given(st.lists(st.floats(0, 100), max_size=60))
 def test_whatever_the_stamps_every_block_comes_out(times):
     assert len(place(times, 1600)) == len(times)

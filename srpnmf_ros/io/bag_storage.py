@@ -67,8 +67,8 @@ class Storage:
         """The time in ns and the bytes of each message on a topic."""
         for file in self._files:
             for time_ns, data in file.messages(name):
-                if not self.is_ros1 and data[:4] == _ZSTD:  # CDR starts with a zero
-                    with suppress(zstd.ZstdError):  # it then counts as malformed
+                with suppress(zstd.ZstdError, TypeError):  # damaged, or NULL: counts as malformed
+                    if not self.is_ros1 and data[:4] == _ZSTD:  # CDR starts with a zero
                         data = zstd.decompress(data)
                 yield time_ns, data
 

@@ -101,7 +101,8 @@ class Timeline:
         if excess <= noise:
             return 0
         whole_blocks = round(excess / size) * size
-        return whole_blocks if abs(excess - whole_blocks) <= noise else round(excess)
+        doubt = max(noise, 2 * (max(self._history) - min(self._history)))
+        return whole_blocks if abs(excess - whole_blocks) <= doubt else round(excess)
 
     def _judge(self, arrivals: deque[_Arrival]) -> list[Block]:
         """Place the first held block, after any gap. The rest go back: they may hide more gaps."""

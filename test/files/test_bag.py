@@ -218,6 +218,15 @@ def test_a_malformed_frame_is_skipped_and_reported(tmp_path, caplog):
     assert "Skipped 1 message" in caplog.text
 
 
+def test_a_row_that_a_power_loss_left_empty_is_skipped(tmp_path, caplog):
+    with Bag(tmp_path / "b", storage="sqlite3") as bag:
+        bag.audio(noise())
+    with closing(sqlite3.connect(tmp_path / "b/b.db3", isolation_level=None)) as database:
+        database.execute("UPDATE messages SET data = 0 WHERE id = 10")
+    assert np.array_equal(read_audio(tmp_path / "b")[0], noise()[:-1600])
+    assert "Skipped 1 message" in caplog.text
+
+
 def test_several_audio_topics_ask_for_a_choice_and_each_has_its_own_info(tmp_path):
     with Bag(tmp_path / "b", "stamped") as bag:
         bag.audio(noise(), topic="/head/audio")

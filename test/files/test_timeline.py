@@ -55,11 +55,17 @@ def test_lost_blocks_are_placed_exactly(size, lost):
 
 
 @SIZES
-@given(seed=st.integers(0, 1000), start=st.integers(10, 50), length=st.integers(1, 10))
-def test_a_loss_is_found_under_jitter(size, seed, start, length):
-    times = regular(size)[:75] + np.random.default_rng(seed).uniform(0, 0.3 * size / RATE, 75)
-    lost = range(start, start + length)
-    assert place(times, size, lost) == [n * size for n in range(75) if n not in lost]
+def test_a_loss_is_found_under_jitter(size):
+    random = np.random.default_rng(0)  # not hypothesis: a rare draw of jitter looks like none
+    for start, length in random.integers((10, 1), (51, 11), (500, 2)):
+        times = regular(size)[:75] + random.uniform(0, 0.3 * size / RATE, 75)
+        lost = range(start, start + length)
+        assert place(times, size, lost) == [n * size for n in range(75) if n not in lost]
+
+
+def test_part_of_a_block_can_be_lost_too():
+    times = regular(1600, 4) + 0.07 * (np.arange(40) >= 20)
+    assert place(times, 1600) == [n * 1600 + 1120 * (n >= 20) for n in range(40)]
 
 
 def test_punctual_blocks_are_not_held_back():

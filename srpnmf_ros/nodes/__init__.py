@@ -3,31 +3,24 @@
 import os
 import signal
 import sys
+import threading
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 from srpnmf_ros.errors import InputError
 
 LISTENING = "Listening to"  # what the localization node prints once it has subscribed
 BAG_HEADING = "bag_heading"  # the topic on which a played bag's heading goes with its audio
+RESEND_WAIT = 1.0  # s in which DDS sends a lost message again
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-STOP_CHECK = 0.25  # s; Python handles a signal only once the executor's wait returns
 
 
 def run(node_class: str) -> None:
     """Run the node `module:Class` until Ctrl-C. Parameters that can't be used give status 2."""
-    stopping = False
-
-    def stop(*_: object) -> None:
-        nonlocal stopping
-        stopping = True
-        # `ros2 launch` repeats the terminal's signal, which would cut the shutdown short.
-        for each in STOP_SIGNALS:
-            signal.signal(each, signal.SIG_IGN)
-
-    # Both come before the slow imports, which Ctrl-C may interrupt and which start BLAS.
-    for each in STOP_SIGNALS:
-        signal.signal(each, stop)
+    # Blocked in every thread to come, a signal can't cut short the imports or the shutdown, though
+    # `ros2 launch` repeats the terminal's.
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _use_own_dds_profile()
 
@@ -49,8 +42,7 @@ def run(node_class: str) -> None:
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         try:
-            while not stopping:
-                executor.spin_once(timeout_sec=STOP_CHECK)
+            _spin_until_signal(executor)
         finally:
             node.destroy_node()
     except InputError as error:
@@ -58,6 +50,19 @@ def run(node_class: str) -> None:
         sys.exit(2)
     finally:
         rclpy.try_shutdown()
+
+
+def _spin_until_signal(executor: Any) -> None:
+    """A thread waits for the signal, since rclpy would make a new timer for every timed wait."""
+    stopping = threading.Event()
+
+    def watch() -> None:
+        signal.sigwait(STOP_SIGNALS)
+        executor.create_task(stopping.set)
+
+    threading.Thread(target=watch, daemon=True).start()
+    while not stopping.is_set():
+        executor.spin_once()
 
 
 def has_fast_dds_2() -> bool:

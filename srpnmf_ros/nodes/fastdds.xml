@@ -14,9 +14,9 @@
   </participant>
   <publisher profile_name="publisher" is_default_profile="true">
     <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
-    <!-- Ask what is missing every 50 ms, not every 3 s. -->
+    <!-- Ask what is missing every 0.2 s, not every 3 s. Sooner costs CPU and gains little. -->
     <times>
-      <heartbeatPeriod><sec>0</sec><nanosec>50000000</nanosec></heartbeatPeriod>
+      <heartbeatPeriod><sec>0</sec><nanosec>200000000</nanosec></heartbeatPeriod>
     </times>
   </publisher>
 </profiles>

@@ -10,7 +10,7 @@ from launch_ros.actions import Node
 
 from srpnmf_ros.engine.settings import Setting
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.node_parameters import heading_topic_in
+from srpnmf_ros.io.node_parameters import array_from, heading_topic_in
 from srpnmf_ros.nodes import BAG_HEADING, launching
 from srpnmf_ros.nodes.launching import in_namespace, is_on
 
@@ -43,10 +43,8 @@ def actions(arguments):
     if not parameters:
         raise InputError("With capture:=false and localize:=false there is nothing to start.")
     values = {key: value for each in parameters.values() for key, value in each.items() if value}
-    if capture := parameters.get("capture_node"):
-        capture.setdefault("heading_topic", heading_topic_in(values))
-        if "period" in values:  # one message an estimate
-            capture.setdefault("period", values["period"])
+    if "capture_node" in parameters:
+        inherit(parameters["capture_node"], values)
     frame_id = values.get("frame_id", "mic_array")
     remappings = list(audio_topics(arguments).items())
     nodes = [
@@ -62,6 +60,15 @@ def actions(arguments):
         *launching.rviz(arguments, frame_id),
         *nodes,
     ]
+
+
+def inherit(capture, values):
+    """Give the capture node what only the localization node was told, and both need."""
+    capture.setdefault("heading_topic", heading_topic_in(values))
+    if "period" in values:  # one message an estimate
+        capture.setdefault("period", values["period"])
+    if array_from(capture) is None:
+        capture.update({key: value for key, value in values.items() if key.startswith("array.")})
 
 
 def audio_topics(arguments):

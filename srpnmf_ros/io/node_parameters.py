@@ -59,8 +59,13 @@ LOCALIZATION = (
     Setting("odometry_topic", "", "nav_msgs/Odometry that tells how the robot turns."),
     Setting("imu_topic", "", "sensor_msgs/Imu, to use instead of odometry."),
 )
+# Each node's parameters by name.
+NODES = {
+    "localization_node": {each.name: each for each in (*ARRAY, *LOCALIZATION)} | dict(SETTINGS),
+    "capture_node": {each.name: each for each in (*ARRAY, *CAPTURE, SETTINGS["period"])},
+}
 
-_OURS = {*SETTINGS, *(each.name for each in (*ARRAY, *CAPTURE, *LOCALIZATION))}
+_OURS = {name for definitions in NODES.values() for name in definitions}
 _GROUPS = {name.partition(".")[0] for name in _OURS if "." in name}
 _ROS = {"use_sim_time", "start_type_description_service"}
 
@@ -75,6 +80,11 @@ def is_known(name: str, *, shared: bool) -> bool:
     if shared and not resembles_ours(name):
         return False
     raise unknown("parameter", name, _OURS | _ROS)
+
+
+def is_for_other_node(name: str, node: str) -> bool:
+    """Whether this is a parameter of ours that `node` doesn't take."""
+    return name in _OURS and name not in NODES[node]
 
 
 def resembles_ours(name: str) -> bool:

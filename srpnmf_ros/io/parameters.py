@@ -12,10 +12,8 @@ from typing import Any
 
 from srpnmf_ros.engine.settings import SETTINGS
 from srpnmf_ros.errors import InputError, unknown
-from srpnmf_ros.io.node_parameters import ARRAY, is_known, resembles_ours
+from srpnmf_ros.io.node_parameters import ARRAY, NODES, is_for_other_node, is_known, resembles_ours
 from srpnmf_ros.io.yamlfile import read_yaml
-
-NODES = ("localization_node", "capture_node")
 
 Sections = list[tuple[str, dict[str, Any]]]
 
@@ -32,7 +30,7 @@ def _read_sections(path: str | Path) -> Sections:
 
 
 def read_parameters(
-    path: str | Path, node: str = NODES[0], namespace: str | None = None
+    path: str | Path, node: str = "localization_node", namespace: str | None = None
 ) -> dict[str, Any]:
     """A node's parameters by dotted name, from a file that may serve other nodes too.
 
@@ -40,6 +38,7 @@ def read_parameters(
     """
     sections = _read_sections(path)
     try:
+        _check_placing(sections)
         own = _own_sections(sections, node, may_be_renamed=namespace is None)
         if namespace is None:
             # Wildcards alone, such as /left/**, stand for the node in their namespace.
@@ -59,6 +58,18 @@ def read_parameters(
     return first
 
 
+def _check_placing(sections: Sections) -> None:
+    """Refuse one node's parameter in the other's section, where it would have no effect."""
+    for name, values in sections:
+        node = name.rpartition("/")[2]
+        for key in values if node in NODES else ():
+            if is_for_other_node(key, node):
+                (other,) = NODES.keys() - {node}
+                raise InputError(
+                    f"`{key}` has no effect under `{node}:`. Move it under `{other}:` or `/**:`."
+                )
+
+
 def _own_sections(sections: Sections, node: str, may_be_renamed: bool) -> set[str]:
     """The sections that are meant for this node alone."""
     ours = {name for name, _ in sections if name.rpartition("/")[2] in (*NODES, "*", "**")}
@@ -68,7 +79,7 @@ def _own_sections(sections: Sections, node: str, may_be_renamed: bool) -> set[st
         own = {name for name, values in sections if telling & set(values)} - ours
     for name, values in sections:
         last = name.rpartition("/")[2]
-        is_near = get_close_matches(last, NODES, cutoff=0.85) and not last.endswith(NODES)
+        is_near = get_close_matches(last, NODES, cutoff=0.85) and not last.endswith(tuple(NODES))
         if name not in own and is_near and any(map(resembles_ours, values)):
             raise unknown("node", last, NODES)
     if not ours | own:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -16,7 +17,7 @@ from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.heading import stamp_of, yaw_of
 from srpnmf_ros.io.messages import Decoder
 from srpnmf_ros.io.stream import Block
-from srpnmf_ros.nodes import BAG_HEADING
+from srpnmf_ros.nodes import BAG_HEADING, RESEND_WAIT
 from srpnmf_ros.nodes.base import QUEUE_DEPTH, BaseNode, Unattended
 
 OUR_TYPE = "srpnmf_ros/msg/AudioFrame"
@@ -32,8 +33,7 @@ class AudioInput:
         self.topic = node.resolve_topic_name("audio")
         self.heading = self._subscribe_heading()
         reliable = QoSProfile(depth=QUEUE_DEPTH)
-        self._bag_heading = self._poll(node.create_subscription, Odometry, BAG_HEADING, reliable)
-        self._bag_yaws: deque[tuple[int, float]] = deque(maxlen=2 * QUEUE_DEPTH)
+        self._bag_yaws = _BagYaws(_poll(node.create_subscription, Odometry, BAG_HEADING, reliable))
         self._subscribe(node.values["audio_type"] or OUR_TYPE, node.subscription)
 
     def decode(self, message: Any) -> list[Block]:
@@ -45,9 +45,7 @@ class AudioInput:
         if self.heading:
             for reading in _waiting(self.heading):
                 self._decoder.heading.add(reading, now)
-        for reading in _waiting(self._bag_heading):
-            self._bag_yaws.append((stamp_of(reading, 0), yaw_of(reading.pose.pose.orientation)))
-        return [self._with_bag_yaw(block) for block in self._decoder.decode(message, now)]
+        return [self._bag_yaws.apply(block) for block in self._decoder.decode(message, now)]
 
     def flush(self) -> list[Block]:
         """The blocks held back to see whether audio was lost before them."""
@@ -69,14 +67,6 @@ class AudioInput:
                 f"qos_overrides.{self.topic}.subscription.reliability to best_effort."
             )
         return f"{ours[0].node_name} is connected but sends nothing. See its log."
-
-    def _with_bag_yaw(self, block: Block) -> Block:
-        """A played bag's heading is matched by stamp, so that timing can't change the results."""
-        for stamp_ns, yaw in self._bag_yaws:
-            if stamp_ns == block.end_stamp_ns:
-                self._bag_yaws.remove((stamp_ns, yaw))  # it may be played again without
-                return replace(block, yaw=yaw)
-        return block
 
     def _other_topics(self) -> str:
         others = [
@@ -118,7 +108,7 @@ class AudioInput:
             latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
             info = _message_class(f"{package}/msg/AudioInfo")
             self._infos = [
-                self._poll(self._node.create_subscription, info, "audio_info", each)
+                _poll(self._node.create_subscription, info, "audio_info", each)
                 for each in (latched, _any_publisher())
             ]
 
@@ -129,11 +119,41 @@ class AudioInput:
         if not odometry and not imu:
             return None
         kind = Odometry if odometry else Imu
-        return self._poll(self._node.subscription, kind, odometry or imu, _any_publisher())
+        return _poll(self._node.subscription, kind, odometry or imu, _any_publisher())
 
-    def _poll(self, create: Callable[..., Any], kind: type, topic: str, qos: QoSProfile) -> Any:
-        """A subscription that is read when audio comes: a wake-up costs as much as an estimate."""
-        return create(kind, topic, lambda _: None, qos, callback_group=Unattended())
+
+class _BagYaws:
+    """A played bag's heading, matched to its audio by stamp so that timing can't change results."""
+
+    def __init__(self, subscription: Any) -> None:
+        self._subscription = subscription
+        self._yaws: deque[tuple[int, float]] = deque(maxlen=2 * QUEUE_DEPTH)
+        self._is_expected = False
+
+    def apply(self, block: Block) -> Block:
+        """Each yaw is sent ahead of its audio, but is overtaken if DDS has to send it again."""
+        end_ns = block.end_stamp_ns or 0
+        deadline = time.monotonic() + RESEND_WAIT * self._is_expected
+        while (yaw := self._take(end_ns)) is None and time.monotonic() < deadline:
+            if self._yaws and self._yaws[-1][0] > end_ns:
+                break  # they come in order, so this block has none
+            time.sleep(0.01)
+        self._is_expected = yaw is not None
+        return block if yaw is None else replace(block, yaw=yaw)
+
+    def _take(self, end_ns: int) -> float | None:
+        for reading in _waiting(self._subscription):
+            self._yaws.append((stamp_of(reading, 0), yaw_of(reading.pose.pose.orientation)))
+        for stamp_ns, yaw in self._yaws:
+            if stamp_ns == end_ns:
+                self._yaws.remove((stamp_ns, yaw))  # the bag may be played again without
+                return yaw
+        return None
+
+
+def _poll(create: Callable[..., Any], kind: type, topic: str, qos: QoSProfile) -> Any:
+    """A subscription that is read when audio comes: a wake-up costs as much as an estimate."""
+    return create(kind, topic, lambda _: None, qos, callback_group=Unattended())
 
 
 def _any_publisher() -> QoSProfile:

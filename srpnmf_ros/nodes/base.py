@@ -24,7 +24,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from srpnmf_ros.engine.settings import Setting
 from srpnmf_ros.errors import InputError, unknown
-from srpnmf_ros.io.node_parameters import is_known
+from srpnmf_ros.io.node_parameters import NODES, is_for_other_node, is_known
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 QUEUE_DEPTH = 1000  # messages; at 10x, 10 s of ours, or 1 s of a driver's that last 10 ms
@@ -53,11 +53,11 @@ class Unattended(MutuallyExclusiveCallbackGroup):
 class BaseNode(Node):
     """A node whose parameters come from their definitions, and which reports on itself."""
 
-    def __init__(self, name: str, definitions: Iterable[Setting]) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__(name)
         self.hardware_id = ""
-        self._definitions = {each.name: each for each in definitions}
-        self._check_names()
+        self._definitions = NODES[name]
+        self._check_names(name)
         self.values = {name: self._declare(each) for name, each in self._definitions.items()}
         self.add_on_set_parameters_callback(self._on_set_parameters)
 
@@ -130,10 +130,12 @@ class BaseNode(Node):
                 raise unknown("QoS override", name, self._parameters)
         return entity
 
-    def _check_names(self) -> None:
+    def _check_names(self, node: str) -> None:
         for name in self._parameter_overrides:
             if not is_known(name, shared=True):
                 self.get_logger().warning(f"Ignoring the unknown parameter {name!r}.")
+            elif is_for_other_node(name, node):  # no fault, if it came from a section for both
+                self.get_logger().info(f"Ignoring {name!r}, which only the other node takes.")
 
     def _declare(self, definition: Setting) -> Any:
         given = self._parameter_overrides.get(definition.name)

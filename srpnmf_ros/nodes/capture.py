@@ -12,17 +12,17 @@ from dataclasses import replace
 
 import numpy as np
 from nav_msgs.msg import Odometry
+from rclpy.duration import Duration
 
 from srpnmf_ros.engine.geometry import MicArray
-from srpnmf_ros.engine.settings import SETTINGS
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.device import Microphone, request_for
 from srpnmf_ros.io.device_choice import DeviceError
 from srpnmf_ros.io.health import check_channels
-from srpnmf_ros.io.node_parameters import ARRAY, CAPTURE, DEVICE, array_from
+from srpnmf_ros.io.node_parameters import DEVICE, array_from
 from srpnmf_ros.io.stream import NS, Block, Continuity
 from srpnmf_ros.msg import AudioFrame
-from srpnmf_ros.nodes import BAG_HEADING
+from srpnmf_ros.nodes import BAG_HEADING, RESEND_WAIT
 from srpnmf_ros.nodes.base import ERROR, OK, QUEUE_DEPTH, WARN, BaseNode, Status
 from srpnmf_ros.nodes.conversions import header_at
 
@@ -38,7 +38,7 @@ class CaptureNode(BaseNode):
     """A thread waits for audio and publishes it; the executor is left with the diagnostics."""
 
     def __init__(self) -> None:
-        super().__init__("capture_node", (*ARRAY, *CAPTURE, SETTINGS["period"]))
+        super().__init__("capture_node")
         values = self.values
         self._described = array_from(values)
         depth = QUEUE_DEPTH if values["file"] and values["speed"] > 1 else LIVE_DEPTH
@@ -127,10 +127,13 @@ class CaptureNode(BaseNode):
     def _play(self) -> Iterator[Block]:
         self._await_subscribers()
         self._enter(OK, f"Playing {self.hardware_id}.")
-        progress, due = Continuity(), time.monotonic()
+        progress, due, had_yaw = Continuity(), time.monotonic(), False
         for block in self._looped():
             if block.yaw is not None:  # ahead of its audio, so that it is there when needed
                 self._heading.publish(_as_heading(block.yaw, block.end_stamp_ns or 0))
+                if not had_yaw:  # a subscriber knows to wait only for those that follow
+                    self._heading.wait_for_all_acked(Duration(seconds=RESEND_WAIT))
+            had_yaw = block.yaw is not None
             duration = (progress.add(block) + len(block.samples)) / block.sample_rate
             due = max(due + duration / self.values["speed"], time.monotonic() - CATCH_UP)
             if self._stopping.wait(due - time.monotonic()):

@@ -17,12 +17,11 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from srpnmf_ros.engine.settings import SETTINGS, Settings
 from srpnmf_ros.errors import InputError, unknown
-from srpnmf_ros.io.node_parameters import ARRAY, CAPTURE, LOCALIZATION, Switch, array_from
+from srpnmf_ros.io.node_parameters import NODES, Switch, array_from, is_for_other_node
 from srpnmf_ros.io.parameters import read_parameters
 from srpnmf_ros.nodes import LISTENING
 
 PACKAGE = "srpnmf_ros"
-NODES = {"capture_node": CAPTURE, "localization_node": LOCALIZATION}
 # Each argument's default and description. An empty one leaves the parameter file in charge.
 ARGUMENTS = {
     "array": ("", "A preset's name (see `srpnmf arrays`) or an array file."),
@@ -76,12 +75,15 @@ def parameters_for(node: str, arguments: Arguments) -> dict[str, Any]:
 
     The file is read here because ROS's own parser refuses a list such as [0.032, 0, 0].
     """
-    definitions = {each.name: each for each in (*ARRAY, *NODES[node], *SETTINGS.values())}
+    definitions = NODES[node]
     values = {}
     if arguments["params_file"]:
         path = Path(arguments["params_file"]).expanduser()
-        values = read_parameters(path, node, arguments["namespace"])
-        values = {name: value for name, value in values.items() if value is not None}
+        values = {
+            name: value
+            for name, value in read_parameters(path, node, arguments["namespace"]).items()
+            if value is not None and not is_for_other_node(name, node)
+        }
     if arguments.get("array"):
         values = {name: value for name, value in values.items() if not name.startswith("array.")}
         values["array.name"] = arguments["array"]

@@ -15,7 +15,7 @@ from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.engine.localizer import Localizer
 from srpnmf_ros.engine.settings import SETTINGS, Settings
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.node_parameters import ARRAY, LOCALIZATION, array_from
+from srpnmf_ros.io.node_parameters import array_from
 from srpnmf_ros.io.stream import Block, Continuity, Stream
 from srpnmf_ros.msg import DoaArray, SourceCount
 from srpnmf_ros.nodes import LISTENING, conversions
@@ -46,7 +46,7 @@ class LocalizationNode(BaseNode):
     """A thin shell around the engine, which keeps up with its audio and says what is wrong."""
 
     def __init__(self) -> None:
-        super().__init__("localization_node", (*ARRAY, *LOCALIZATION, *SETTINGS.values()))
+        super().__init__("localization_node")
         described = array_from(self.values)
         if described is None:
             raise InputError(

@@ -71,6 +71,8 @@ def test_two_arrays_need_a_namespace(saved):
         ("/**: {ros__parameters: {window: 3}, period: 0.2}", "period"),
         ("/**: {ros__parameters: {}}\ncaptrue_node: {ros__parameters: {file: a}}", "capture_node"),
         ("/a/**: {ros__parameters: {window: 3}}\n/b/**: {ros__parameters: {window: 4}}", "differ"),
+        ("capture_node: {ros__parameters: {window: 3}}", "`window`.*under `localization_node:`"),
+        ("/a/localization_node: {ros__parameters: {device: b}}", "`device`.*under `capture_node:`"),
         ("window: 3", "ros__parameters"),
         ("", "ros__parameters"),
         ("a: &a {b: *a}", "itself"),

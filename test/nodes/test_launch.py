@@ -110,6 +110,16 @@ def test_the_example_parameter_file_runs(ros, clip):
     assert_same(results, expected(demo(5, 8)))
 
 
+@needs_pulseaudio
+def test_an_array_that_only_the_localization_node_is_given_opens_its_device(ros, tmp_path):
+    robot = tmp_path / "robot.yaml"
+    robot.write_text(f"localization_node: {{ros__parameters: {{array.name: {PRESET}}}}}")
+    with VirtualMicrophone(name="ReSpeaker 4 Mic Array") as microphone:
+        results = ros.collect(DoaArray, "doa")
+        start(ros, "localization", microphone.env, params_file=robot)
+        ros.wait(lambda: results)
+
+
 def test_a_played_bag_takes_the_topics_that_are_named(ros, tmp_path):
     with Bag(tmp_path / "bag") as bag:
         bag.audio(demo(5, 8), topic="/head")

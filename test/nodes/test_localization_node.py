@@ -98,6 +98,7 @@ def test_takes_geometry_and_settings_as_people_type_them(ros):
     assert_same(results, expected(demo(5, 8), {"window": 3, "counting.max_sources": 1}))
     assert results[0].header.frame_id == "head"
     assert "Ignoring the unknown parameter 'wheel_radius'" in node.process.output
+    assert "Ignoring 'device'" in node.process.output
 
 
 def test_every_setting_is_a_described_parameter(ros):
@@ -252,17 +253,22 @@ def test_markers_are_an_arrow_a_source(ros):
         assert math.atan2(arrow.points[1].y, arrow.points[1].x) == pytest.approx(source.azimuth)
 
 
+def turned(kind, step):
+    """The reading after so many periods of turning at 1 rad/s."""
+    reading = kind()
+    reading.header.stamp = Time(nanoseconds=EPOCH_NS + step * 10**8).to_msg()
+    orientation = reading.orientation if kind is Imu else reading.pose.pose.orientation
+    orientation.z, orientation.w = math.sin(0.05 * step), math.cos(0.05 * step)
+    return reading
+
+
 @pytest.mark.parametrize(("parameter", "kind"), [("odometry_topic", Odometry), ("imu_topic", Imu)])
 def test_turns_are_compensated(ros, parameter, kind):
     reliable = f"qos_overrides.{ros.namespace}/heading.subscription.reliability"
     node = Running(ros, ARRAY | {parameter: "heading", reliable: "reliable"})
     heading = ros.publisher(kind, "heading")
     for step in range(31):
-        reading = kind()
-        reading.header.stamp = Time(nanoseconds=EPOCH_NS + step * 10**8).to_msg()
-        orientation = reading.orientation if kind is Imu else reading.pose.pose.orientation
-        orientation.z, orientation.w = math.sin(0.05 * step), math.cos(0.05 * step)
-        heading.publish(reading)
+        heading.publish(turned(kind, step))
     assert heading.wait_for_all_acked(Duration(seconds=PATIENCE))
     ros.status(lambda status: status.message.startswith("No heading"))
 
@@ -277,6 +283,24 @@ def test_turns_are_compensated(ros, parameter, kind):
     # The readings have stopped, and the node goes on without them.
     later = np.concatenate([talker.block(-2.0) for _ in range(40)])
     assert hears(node.hear(audio_frames(later, first_sample=30 * 1600))[-1], math.degrees(-2.0))
+
+
+def test_a_played_bags_heading_is_awaited_when_its_audio_overtakes_it(ros):
+    node = Running(ros)
+    heading = ros.publisher(Odometry, "bag_heading")
+    localizer, estimates = Localizer(load_array(PRESET), RATE), []
+    for step, frame in enumerate(audio_frames(demo(1, 3)), start=1):
+        if step == 1:  # as the capture node does
+            heading.publish(turned(Odometry, step))
+            assert heading.wait_for_all_acked(Duration(seconds=PATIENCE))
+            node.audio.publish(frame)
+        else:
+            node.audio.publish(frame)
+            time.sleep(0.02)  # the fault itself
+            heading.publish(turned(Odometry, step))
+        node.await_results(EPOCH_NS + step * 10**8)
+        estimates += localizer.push(np.reshape(frame.data, (-1, 6)), yaw=0.1 * step)
+    assert_same(node.doa, estimates)
 
 
 def test_a_recording_that_is_published_all_at_once_is_all_received(ros):

@@ -74,7 +74,7 @@ def _device_from(params: Path) -> dict[str, Any]:
     from srpnmf_ros.io.parameters import read_parameters
 
     given = read_parameters(params, "capture_node")
-    return {each.name: each.parse(given.get(each.name) or each.default) for each in DEVICE}
+    return {each.name: each.parse(given.get(each.name, each.default)) for each in DEVICE}
 
 
 def _follow(

@@ -82,6 +82,11 @@ def is_known(name: str, *, shared: bool) -> bool:
     raise unknown("parameter", name, _OURS | _ROS)
 
 
+def is_left_empty(name: str, value: object) -> bool:
+    """Whether one of our parameters has no value, or a group has all its lines commented out."""
+    return value is None and name in _OURS | _GROUPS
+
+
 def is_for_other_node(name: str, node: str) -> bool:
     """Whether this is a parameter of ours that `node` doesn't take."""
     return name in _OURS and name not in NODES[node]

@@ -12,7 +12,14 @@ from typing import Any
 
 from srpnmf_ros.engine.settings import SETTINGS
 from srpnmf_ros.errors import InputError, unknown
-from srpnmf_ros.io.node_parameters import ARRAY, NODES, is_for_other_node, is_known, resembles_ours
+from srpnmf_ros.io.node_parameters import (
+    ARRAY,
+    NODES,
+    is_for_other_node,
+    is_known,
+    is_left_empty,
+    resembles_ours,
+)
 from srpnmf_ros.io.yamlfile import read_yaml
 
 Sections = list[tuple[str, dict[str, Any]]]
@@ -126,7 +133,8 @@ def _sections(tree: Any, node: str = "") -> Iterator[tuple[str, Any]]:
 
 def _flat(tree: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     if not isinstance(tree, dict):
-        yield name, tree
+        if not is_left_empty(name, tree):
+            yield name, tree
         return
     for key, value in tree.items():
         yield from _flat(value, f"{name}.{key}" if name else str(key))

@@ -51,7 +51,8 @@ def read_yaml(path: str | PathLike[str]) -> Any:
     if len(content) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES >> 20} MB. Is it the YAML file you meant?")
     try:
-        return yaml.load(content, _Loader)
+        # Text copied from a web page has no-break spaces, which YAML takes for letters.
+        return yaml.load(content.replace("\xa0".encode(), b" "), _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         remedy = " Use spaces, not tabs." if r"'\t'" in str(error.problem) else ""

@@ -48,7 +48,9 @@ def describe(
         given = context.launch_configurations
         for name in given.keys() - arguments.keys():
             # Not an error: it may belong to a launch file that includes this one.
-            if get_close_matches(name.lower(), arguments, cutoff=0.8):
+            if any(name in definitions for definitions in NODES.values()):
+                get_logger(PACKAGE).warning(f"Ignoring {name}:=. Set it in a params_file.")
+            elif get_close_matches(name.lower(), arguments, cutoff=0.8):
                 get_logger(PACKAGE).warning(str(unknown("launch argument", name, arguments)))
         return actions({name: given[name] for name in arguments})
 
@@ -79,11 +81,8 @@ def parameters_for(node: str, arguments: Arguments) -> dict[str, Any]:
     values = {}
     if arguments["params_file"]:
         path = Path(arguments["params_file"]).expanduser()
-        values = {
-            name: value
-            for name, value in read_parameters(path, node, arguments["namespace"]).items()
-            if value is not None and not is_for_other_node(name, node)
-        }
+        values = read_parameters(path, node, arguments["namespace"])
+        values = {key: value for key, value in values.items() if not is_for_other_node(key, node)}
     if arguments.get("array"):
         values = {name: value for name, value in values.items() if not name.startswith("array.")}
         values["array.name"] = arguments["array"]
@@ -109,7 +108,7 @@ def node(
     typed = {
         key: ParameterValue(value, value_type=str) if isinstance(value, str) else value
         for key, value in (parameters or {}).items()
-        if value not in ((), [])
+        if value not in ((), [], None)
     }
     return Node(
         package=PACKAGE,

@@ -21,6 +21,7 @@ def saved(tmp_path):
         "/**: {ros__parameters: {nmf.beta: 3e1, robot_radius: 0.2}}",
         "\ufeff/robot/localization_node:\r\n  ros__parameters:\r\n    nmf.beta: 30\r\n",
         "/robot/**: {ros__parameters: {nmf.beta: 30}}\n/**: {ros__parameters: {}}",
+        "/**:\n  ros__parameters:\n    array:\n    window:\n\xa0 \xa0 nmf.beta:\xa030",
         "/*/localization_node: {ros__parameters: {nmf.beta: 30}}",
         "/**: {ros__parameters: {nmf.beta: 30}}\nekf_localization_node: {ros__parameters: "
         "{frame_id: odom}}",
@@ -73,6 +74,7 @@ def test_two_arrays_need_a_namespace(saved):
         ("/a/**: {ros__parameters: {window: 3}}\n/b/**: {ros__parameters: {window: 4}}", "differ"),
         ("capture_node: {ros__parameters: {window: 3}}", "`window`.*under `localization_node:`"),
         ("/a/localization_node: {ros__parameters: {device: b}}", "`device`.*under `capture_node:`"),
+        ("/**: {ros__parameters: {window:3}}", "Did you mean 'window'"),
         ("window: 3", "ros__parameters"),
         ("", "ros__parameters"),
         ("a: &a {b: *a}", "itself"),

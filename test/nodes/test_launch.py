@@ -146,9 +146,9 @@ def test_demo_shows_results_beside_the_truth(ros):
 
 
 def test_a_node_that_refuses_to_start_ends_the_launch(ros):
-    process = start(ros, "localization", array=PRESET, file="absent.wav")
+    process = start(ros, "localization", array=PRESET, file="absent.wav", window=3)
     process.wait(PATIENCE)
-    assert "absent.wav" in process.output
+    assert "absent.wav" in process.output and "Ignoring window:=" in process.output
 
 
 @pytest.mark.parametrize(

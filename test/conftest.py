@@ -35,7 +35,7 @@ def shared_data():
 @pytest.fixture
 def ros(tmp_path):
     """A `ros_harness.Harness`: starts nodes as real processes and talks to them over DDS."""
-    pytest.importorskip("rclpy", reason="needs ROS: run the tests through tools/ros-env")
+    pytest.importorskip("srpnmf_ros.msg", reason="needs ROS: run the tests through tools/ros-env")
     from ros_harness import Harness
 
     with Harness(tmp_path) as harness:

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import soundfile
 
-pytest.importorskip("rclpy", reason="needs ROS: run the tests through tools/ros-env")
+pytest.importorskip("srpnmf_ros.msg", reason="needs ROS: run the tests through tools/ros-env")
 
 from files.bags import Bag
 from plane_wave import RATE, talker

@@ -6,7 +6,7 @@ import math
 import pytest
 from scenes import ARRAY, Talker
 
-pytest.importorskip("rclpy", reason="needs ROS: run the tests through tools/ros-env")
+pytest.importorskip("srpnmf_ros.msg", reason="needs ROS: run the tests through tools/ros-env")
 
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry

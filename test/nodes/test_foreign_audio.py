@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scenes import ARRAY, demo, hears
 
-pytest.importorskip("rclpy", reason="needs ROS: run the tests through tools/ros-env")
+pytest.importorskip("srpnmf_ros.msg", reason="needs ROS: run the tests through tools/ros-env")
 
 from ros_harness import stamp_ns
 from srpnmf_ros.msg import DoaArray

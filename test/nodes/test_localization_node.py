@@ -13,7 +13,7 @@ import pytest
 import soundfile
 from scenes import ARRAY, PRESET, RATE, Talker, assert_same, demo, expected, hears
 
-pytest.importorskip("rclpy", reason="needs ROS: run the tests through tools/ros-env")
+pytest.importorskip("srpnmf_ros.msg", reason="needs ROS: run the tests through tools/ros-env")
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from nav_msgs.msg import Odometry

@@ -12,7 +12,7 @@ import pytest
 import soundfile
 from scenes import ARRAY, RATE, Talker
 
-pytest.importorskip("rclpy", reason="needs ROS: run the tests through tools/ros-env")
+pytest.importorskip("srpnmf_ros.msg", reason="needs ROS: run the tests through tools/ros-env")
 
 from srpnmf_ros.nodes import has_fast_dds_2
 

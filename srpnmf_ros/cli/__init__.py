@@ -44,6 +44,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # Before numpy loads. Our products are too small to gain from threads, which spin when idle.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # A terminal that is not UTF-8 may lack "°" and the like.
+        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
         # Being terminated unwinds like Ctrl-C, so that drafts of output files are removed.
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) == signal.SIG_DFL:

@@ -82,6 +82,11 @@ def test_a_drawing_has_the_front_up_and_the_left_left():
     assert order == sorted(order)
 
 
+def test_a_terminal_that_knows_only_ascii_gets_the_drawing_too():
+    result = CliRunner(charset="ascii").invoke(main, ["arrays", NAME], catch_exceptions=False)
+    assert result.exit_code == 0 and "(4)" in result.output
+
+
 def test_a_drawing_keeps_stacked_microphones_and_the_users_text(tmp_path):
     path = tmp_path / "tower.yaml"
     path.write_text("name: '[/red] :smile:'\npositions: [[0, 0, 0], [0, 0, 0.1], [0, 0.1, 0]]")

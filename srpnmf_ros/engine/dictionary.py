@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from srpnmf_ros.engine.nmf import learn_atoms
-from srpnmf_ros.engine.spectra import HOP_TIME, Floats, Framing
+from srpnmf_ros.engine.spectra import GROUP_PHASE, HOP_TIME, Floats, Framing
 from srpnmf_ros.errors import InputError
 
 SHIPPED = Path(__file__).with_name("dictionary.npz")
 FORMAT = 1
 MAX_ATOMS = 128
-FREQUENCIES = np.linspace(0, 8000, 257)  # Hz, on which atoms are learned
+STEP = 100.0  # Hz; atoms that resolve harmonics locate no better
+# Hz, on which atoms are learned. Lower down, speech is loud but says little of direction.
+FREQUENCIES = np.arange(200, 8000, STEP)
 MIN_SPEECH = 2.0  # s
 SPEECH_FLOOR = 0.3  # frames with less than this share of the mean level are pauses
 
@@ -74,9 +77,9 @@ class Dictionary:
 
 def speech_frames(samples: Floats, rate: float) -> Floats:
     """The frames of samples[sample, channel] that aren't pauses, as magnitudes[bin, frame]."""
-    framing = Framing(rate, (0, FREQUENCIES[-1] + 1))
+    framing = Framing(rate, (0, math.inf), period=0.1, delay=GROUP_PHASE / STEP)
     samples = np.pad(np.nan_to_num(samples, posinf=0, neginf=0), ((0, framing.span), (0, 0)))
-    power = np.square(np.abs(framing.spectra(samples)).mean(axis=2)).T
+    power = framing.by_group(np.square(np.abs(framing.spectra(samples)).mean(axis=2)).T)
     level = compress(power).sum(axis=0)
     spoken = power[level * len(level) > SPEECH_FLOOR * level.sum()]
     return compress(_interpolate(FREQUENCIES, framing.frequencies, spoken).T.astype(np.float32))

@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from srpnmf_ros.engine.geometry import MicArray, Shape, unit_vectors
 from srpnmf_ros.engine.spectra import Floats
 
-CELLS_PER_LOBE = 2.5  # at the shortest wavelength; enough for a parabola to find the top
 COARSEST_STEP = 0.16  # as a direction cosine, or in radians
 MAX_LOBES = {Shape.LINE: 70.0, Shape.PLANE: 6.0, Shape.SPACE: 3.8}  # bounds the number of cells
 
@@ -29,6 +28,11 @@ def shortest_wavelength(array: MicArray) -> float:
     return array.aperture / MAX_LOBES[array.shape]
 
 
+def _cells_per_lobe(array: MicArray) -> float:
+    """Few microphones need more: an alias on a cell would beat a true top between two."""
+    return 5.0 if array.shape is Shape.LINE else 2 + 5 / len(array)
+
+
 class Grid:
     """A lattice on which the steered response is smooth.
 
@@ -40,7 +44,7 @@ class Grid:
         self._shape = array.shape
         self._axes = array.axes[:2].T.astype(np.float32)
         self._facing = array.facing[:, None].astype(np.float32)
-        self._step = min(COARSEST_STEP, wavelength / array.aperture / CELLS_PER_LOBE)
+        self._step = min(COARSEST_STEP, wavelength / array.aperture / _cells_per_lobe(array))
         reach = {Shape.LINE: (1, 0), Shape.PLANE: (1, 1), Shape.SPACE: (np.pi, np.pi / 2)}
         first, second = (int(np.ceil(r / self._step)) + bool(r) for r in reach[array.shape])
         cells = np.mgrid[-first : first + 1, -second : second + 1].reshape(2, -1).T

@@ -12,15 +12,18 @@ SINGLE_THREAD_LIMIT = 1 << 18
 
 
 def product(left: Floats, right: Floats) -> Floats:
-    """`left @ right` for two matrices, computed in strips of columns."""
-    (rows, inner), columns = left.shape, right.shape[1]
-    if left.size * columns <= SINGLE_THREAD_LIMIT:
-        return left.dot(right)
-    width = 1 << max(1, (SINGLE_THREAD_LIMIT // left.size).bit_length() - 1)
+    """`left @ right` for two matrices or two stacks of them, computed in strips of columns."""
+    size, columns = left.shape[-2] * left.shape[-1], right.shape[-1]
+    if size * columns <= SINGLE_THREAD_LIMIT:
+        return left.dot(right) if left.ndim == 2 else left @ right
+    width = 1 << max(1, (SINGLE_THREAD_LIMIT // size).bit_length() - 1)
     whole = columns - columns % width
-    result = np.empty((rows, columns), np.float32)
-    strips = right[:, :whole].reshape(inner, -1, width).swapaxes(0, 1)
-    np.matmul(left, strips, out=result[:, :whole].reshape(rows, -1, width).swapaxes(0, 1))
+
+    def strips(matrices: Floats) -> Floats:
+        return matrices[..., :whole].reshape(*matrices.shape[:-1], -1, width).swapaxes(-3, -2)
+
+    result = np.empty((*left.shape[:-1], columns), np.float32)
+    np.matmul(left[..., None, :, :], strips(right), out=strips(result))
     if whole < columns:
-        np.matmul(left, right[:, whole:], out=result[:, whole:])
+        np.matmul(left, right[..., whole:], out=result[..., whole:])
     return result

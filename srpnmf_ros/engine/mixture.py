@@ -21,6 +21,8 @@ FIT_TIME = 1.3  # s over which a walk is taken to be steady
 WALK_RATE = 25 / 360  # turns/s: the prior's spread for one who walks
 WALK_LOG_ODDS = -2.0  # most talkers keep still
 FULL_SAY = 0.08  # of a peak's mass; a period with less counts for less
+LATELY = 0.15  # s; how long a vote is news
+FULL_STEP = 2.5  # weight; with less news than this, a peak moves only part of the way to its fit
 JITTER = 2 / 360  # turns: the error that all votes of one period share
 TRIAL_RATES = np.arange(-36, 37, 9, dtype=np.float32) / 360  # turns/s
 STROLL = 8 / 360  # turns/s; a slower peak may only be settling
@@ -77,6 +79,7 @@ class Mixture:
         self._unexplained = np.zeros(BINS)
 
         self._recency = np.exp(-self.ages / FIT_TIME)
+        self._lately = np.exp((self.ages[0] - self.ages) / LATELY) / FULL_STEP
         self._powers = np.vander(-self.ages, 3, increasing=True).astype(np.float32)
         self._times = self._powers[:, :2].T.repeat(votes, axis=1)
         bins = np.arange(BINS) / BINS
@@ -196,7 +199,9 @@ class Mixture:
             walking = trend * WALK_RATE**2 / certainty
             walking /= 1 + math.sqrt(certainty) * math.exp(-WALK_LOG_ODDS - trend * walking / 2)
             paths.append((centre + pull / weight + (rate - walking) * mean_time, walking))
-        self._paths.T[:] = paths
+        # In a pause the window only loses votes, so a peak keeps to the path that more had shown.
+        news = np.minimum(masses.dot(self._lately), 1)
+        self._paths += news * (np.array(paths, np.float32).T - self._paths)
 
     def _merge(self) -> Floats:
         """Make one of two peaks that have been together for a second. Crossing ones stay two."""

@@ -7,6 +7,7 @@ from srpnmf_ros.engine.spectra import TINY, Floats
 
 SMALLEST = 1e-12  # values left to decay would become denormals, which are slow and never grow back
 ADAPTATION_FRAMES = 40  # a second of sound
+FRAME_WEIGHT = 8e3  # against the penalty; that of 90 bins of magnitude 1
 
 
 def update_activations(magnitudes: Floats, atoms: Floats, activations: Floats) -> Floats:
@@ -73,7 +74,8 @@ class AdaptiveAtoms:
 
 def _flatter_atoms(magnitudes: Floats, atoms: Floats, activations: Floats, beta: float) -> Floats:
     """An update that keeps each atom's sum at 1, so that shrinking can't dodge the penalty."""
-    gains = len(magnitudes) / (magnitudes.sum(axis=0) + TINY)  # soft frames teach as much as loud
+    # Soft frames teach as much as loud ones, and β means the same for any number of bins.
+    gains = FRAME_WEIGHT / (len(magnitudes) * magnitudes.sum(axis=0) + TINY)
     penalty = beta * magnitudes.shape[1] / ADAPTATION_FRAMES
     atoms = update_atoms(magnitudes * gains, atoms, activations * gains, penalty) + SMALLEST
     return atoms / atoms.sum(axis=0)

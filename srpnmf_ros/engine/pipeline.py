@@ -27,7 +27,7 @@ class Pipeline:
         speed = settings["speed_of_sound"]
         high = min(settings["band.high"], 0.475 * rate, speed / shortest_wavelength(array))
         band = min(settings["band.low"], high / 2), high
-        self.framing = Framing(rate, band, settings["period"])
+        self.framing = Framing(rate, band, settings["period"], array.aperture / speed)
         frequencies = self.framing.frequencies
         dictionary = Dictionary.load(settings["nmf.dictionary"] or SHIPPED)
         self._dictionary = dictionary.on(frequencies, settings["nmf.atoms"])
@@ -41,7 +41,7 @@ class Pipeline:
     def restart(self) -> None:
         period, voter = self.settings["period"], self.microphones.voter
         periods = round(self.settings["window"] / period)
-        self.background = Background(len(self._dictionary), self.framing.frames, period)
+        self.background = Background(self.framing, period)
         self.atoms = AdaptiveAtoms(self._dictionary)
         self.mixture = Mixture(periods, period, voter.capacity, voter.mount.one_sided)
         self.counter = Counter(self.mixture, self._calibration.talker)
@@ -54,7 +54,7 @@ class Pipeline:
         phases, power = self.microphones.listen(self.framing.spectra(period.samples))
         voter = self.microphones.voter
         if salience := self.background.separate(power):
-            atoms, activations = self.atoms.factorize(compress(power), settings)
+            atoms, activations = self.atoms.factorize(compress(salience.power), settings)
             votes = voter.vote(phases, salience, atoms, activations)
             # The robot's own sounds turn with it, and would smear across the room.
             votes = votes.outside(settings["ignore_sectors"]) if abs(turning) > 0.01 else votes

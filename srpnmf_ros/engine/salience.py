@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from srpnmf_ros.engine.spectra import TINY, Floats
+from srpnmf_ros.engine.spectra import TINY, Floats, Framing
 
 FLOOR_MEMORY = 1.5  # s; speech leaves each bin alone at least this often
 FLOOR_MARGIN = 2.0  # steady noise's power over its tracked minimum
-TAIL_TIME = 0.05  # s for a typical room's reverberant power to fall by e
+TAIL_TIME = 0.025  # s for the early echoes' power to fall by e
 TAIL_SHARE = 1.0  # of the recent power, taken to be still ringing
 LEVEL_TIME = 0.5  # s; a few syllables
 PROMINENT = 27.0  # power over the tracked minimum that steady noise hardly ever reaches
@@ -18,16 +18,22 @@ DYNAMIC_RANGE = 1e-7  # of a frame's mean power; weaker bins hold only leakage a
 
 
 class Salience(NamedTuple):
-    """Values for each [frame, bin]."""
+    """A depth is the log of the noise floor, the tail or the level over the power."""
 
-    mask: Floats  # the fresh share of the power
-    depths: Floats  # [3, frame, bin]: the noise floor, the tail and the level, as logs of the power
+    mask: Floats  # [frame, bin]: the fresh share of the power
+    power: Floats  # [frame, group]
+    # [sum, frame, group]: of 1, of the mask, and of the mask times each of: itself, the bin's first
+    # two depths, and the group's pitch and three depths.
+    sums: Floats
+    depths: Floats  # [3, frame], of whole frames
 
 
 class Background:
     """Tracks the steady noise and the recent level of each bin."""
 
-    def __init__(self, bins: int, frames: int, period: float) -> None:
+    def __init__(self, framing: Framing, period: float) -> None:
+        self._framing, bins, frames = framing, framing.bins, framing.frames
+        self._octaves = np.log2(framing.frequencies / 2000, dtype=np.float32)
         self._minima = np.full((max(2, round(FLOOR_MEMORY / period)), bins), np.inf, np.float32)
         self._periods = 0
         self._stale = np.array([FLOOR_MARGIN, TAIL_SHARE, 0], np.float32)
@@ -59,11 +65,26 @@ class Background:
         self._history[:2] = averages[:, -1]
         if np.count_nonzero(power > PROMINENT * floor) < QUIET * power.size:
             return None
-        ratios = np.empty((3, *power.shape), np.float32)
-        ratios[0], ratios[1:] = floor, averages[:, :-1]
-        ratios /= np.maximum(power, ratios * DEEPEST)
-        mask = np.maximum(1 - self._stale.dot(ratios.reshape(3, -1)), 0).reshape(power.shape)
-        return Salience(mask, np.log(ratios + 1e-3))
+        by_bin = np.empty((8, *power.shape), np.float32)
+        by_bin[0], by_bin[1], by_bin[2:4] = power, floor, averages[:, :-1]
+        ratios = _ratios(by_bin[1:4], power)
+        stale = self._stale.dot(ratios.reshape(3, -1)).reshape(power.shape)
+        mask = by_bin[4:6] = np.maximum(1 - stale, 0)
+        np.log(ratios[:2], out=by_bin[6:])
+        by_bin[5:] *= mask
+        by_group = self._framing.by_group(by_bin)
+
+        # A whine that glides is fresh in each bin that it enters, but not in a group or a frame.
+        sums = np.empty((9, *by_group.shape[1:]), np.float32)
+        sums[0], sums[1:5], sums[5] = self._framing.group_size, by_group[4:], self._octaves
+        np.log(_ratios(by_group[1:4], by_group[0]), out=sums[6:])
+        sums[5:] *= sums[1]
+        by_frame = by_group[:4].sum(axis=2)
+        return Salience(mask, by_group[0], sums, np.log(_ratios(by_frame[1:], by_frame[0])))
+
+
+def _ratios(pasts: Floats, power: Floats) -> Floats:
+    return pasts / np.maximum(power, pasts * DEEPEST) + 1e-3
 
 
 def _running_average(frames: int, rate: float, state: int) -> Floats:

@@ -11,9 +11,9 @@ Spectra = NDArray[np.complex64]
 
 TINY = np.float32(1e-30)  # keeps silence from dividing by zero, and is not a denormal
 FRAME_TIME = 0.048  # s; resolves the harmonics of a voice
-# Hz. Where harmonics blur, neighbouring bins say much the same: every second, then third, serves.
-THINNING = (2000.0, 4000.0)
 HOP_TIME = 0.025  # s, at most
+GROUP_WIDTH = 170.0  # Hz, at most; finer than a formant
+GROUP_PHASE = 0.15  # turns, at most, from one end of a group to the other
 
 
 def stft(samples: Floats, window: Floats, hop: int) -> Spectra:
@@ -31,21 +31,34 @@ def phat(spectra: Spectra, magnitudes: Floats | None = None) -> Spectra:
 
 
 class Framing:
-    """Frames set in seconds, so that any sample rate gives much the same bins."""
+    """Frames set in seconds, so that any sample rate gives much the same bins.
 
-    def __init__(self, rate: float, band: tuple[float, float], period: float = 0.1) -> None:
+    Neighbouring bins form groups, narrow enough to share one steering vector when the microphones
+    are up to `delay` seconds apart.
+    """
+
+    def __init__(self, rate: float, band: tuple[float, float], period: float, delay: float) -> None:
         length = next_fast_len(round(FRAME_TIME * rate), real=True)
         self.frames = math.ceil(period / HOP_TIME - 1e-9)  # in a period
         self._hop = int(period * rate / self.frames)
         self.span = length + (self.frames - 1) * self._hop  # samples that those frames cover
         # How long before the period's end each frame is centred, in seconds.
         self.ages = (length / 2 + self._hop * np.arange(self.frames, dtype=np.float32)[::-1]) / rate
-        self._window = np.hanning(length + 1)[:-1].astype(np.float32)
+        # A sine, which tapers less than Hann's window and so gives more independent bins.
+        self._window = np.sin(np.pi * np.arange(length) / length).astype(np.float32)
+
         frequencies = np.fft.rfftfreq(length, 1 / rate)
-        bins = np.arange(*np.searchsorted(frequencies, band))
-        self._bins = bins[bins % (1 + np.searchsorted(THINNING, frequencies[bins])) == 0]
-        self.frequencies = frequencies[self._bins]
+        size = self.group_size = max(1, int(min(GROUP_WIDTH, GROUP_PHASE / delay) / frequencies[1]))
+        first, last = np.searchsorted(frequencies, band)
+        self._bins = slice(first, last - (last - first) % size)
+        self.bins = self._bins.stop - first
+        self._ones = np.ones(size, np.float32)  # a product sums faster than `sum` does
+        self.frequencies = frequencies[self._bins].reshape(-1, size).mean(axis=1)  # of the groups
 
     def spectra(self, samples: Floats) -> Spectra:
-        by_frame = stft(samples, self._window, self._hop).transpose(1, 2, 0)
-        return by_frame.take(self._bins, axis=2).transpose(2, 0, 1)
+        return stft(samples, self._window, self._hop)[self._bins]
+
+    def by_group(self, values: Floats) -> Floats:
+        """sums[..., frame, group] of values[..., frame, bin]."""
+        sums = values.reshape(len(values), -1, len(self._ones)) @ self._ones
+        return sums.reshape(*values.shape[:-1], -1)

@@ -8,7 +8,7 @@ from srpnmf_ros.engine.linear import product
 from srpnmf_ros.engine.spectra import Floats, Spectra
 
 MICROPHONE_MISMATCH = 0.15  # power that the microphones don't share, relative to diffuse sound
-INTERPOLATION_ERROR = 1.5e-3  # share of the response's power that the probes may miss
+INTERPOLATION_ERROR = 2.5e-3  # share of the response's power that the probes may miss
 MAX_PROBES = 256
 
 
@@ -30,7 +30,8 @@ class SteeredResponse:
     """SRP-PHAT, whitened against diffuse sound, from 0 to 1 in each bin.
 
     Over a grid the response has low rank. So each bin is steered to a few probe directions only,
-    and the rest of the grid is interpolated from those after the bins have been pooled.
+    and the rest of the grid is interpolated from those after the bins have been pooled. Each of
+    the `frequencies` stands for a group of bins.
     """
 
     def __init__(
@@ -54,17 +55,19 @@ class SteeredResponse:
         parts = np.stack([vectors.real, vectors.imag], axis=2)
         self._probes = parts.reshape(len(frequencies), 2 * len(positions), -1)
         self._whitener = np.kron(whitener, np.eye(2, dtype=np.float32)[None])
+        self._ones = np.ones(2 * len(positions), np.float32)
 
     def at_probes(self, phases: Spectra, weights: Floats) -> Floats:
-        """Each bin's weighted response, [bin, frame * probe], from phases[bin, frame, mic]."""
-        white = np.ascontiguousarray(phases).view(np.float32) @ self._whitener
-        white *= np.sqrt(weights / (np.einsum("bfm,bfm->bf", white, white) + 1e-6))[:, :, None]
+        """responses[group, frame, probe] from phases[bin, frame, mic] and weights[bin, frame]."""
+        groups, parts, probes = self._probes.shape
+        by_group = np.ascontiguousarray(phases).view(np.float32).reshape(groups, -1, parts)
+        white = product(by_group, self._whitener)
+        power = np.square(white) @ self._ones + 1e-6
+        white *= np.sqrt(weights.reshape(groups, -1) / power)[:, :, None]
         quadrature = (white.view(np.complex64) * np.complex64(-1j)).view(np.float32)
-        beams = (np.concatenate([white, quadrature], axis=1) @ self._probes).reshape(
-            len(white), 2, -1
-        )
-        np.square(beams, out=beams)
-        return beams[:, 0] + beams[:, 1]
+        beams = product(np.concatenate([white, quadrature], axis=1), self._probes)
+        beams = beams.reshape(groups, -1, phases.shape[1] * probes)
+        return np.einsum("gbp,gbp->gp", beams, beams).reshape(groups, -1, probes)
 
     def on_grid(self, pooled: Floats) -> Floats:
         """responses[vote, cell] from pooled[vote, probe]."""

@@ -12,7 +12,7 @@ from srpnmf_ros.engine.geometry import Shape
 from srpnmf_ros.engine.mount import Mount, in_sectors
 
 ID_MEMORY = 1.5  # s for which a source that was lost can come back under its id
-SAME_TALKER = 20 / 360  # turns
+SAME_TALKER = 25 / 360  # turns
 
 
 class Tracker:

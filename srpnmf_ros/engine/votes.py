@@ -19,7 +19,7 @@ from srpnmf_ros.engine.steering import SteeredResponse
 VOTES_PER_FRAME = 7  # on average; the atoms with the most fresh sound are the active ones
 NARROWEST, WIDEST = 1 / 360, 14 / 360  # turns; a vote any vaguer is a stray
 LEAN = 5 / 360  # turns; the scale of the pull that floor and ceiling echoes have on a line
-CUES = 19
+CUES = 23
 
 
 class Votes(NamedTuple):
@@ -60,8 +60,6 @@ class Voter:
         self._response = SteeredResponse(
             array.positions, self._grid.directions.T, frequencies, speed_of_sound
         )
-        octaves = np.log2(frequencies / 2000)
-        self._pitch = np.array([np.ones_like(octaves), octaves], np.float32)[:, None]
         self._company = np.exp(np.abs(self._ages[:, None] - self._ages) / -HOP_TIME)
         self._geometry = self._geometric_cues()
 
@@ -69,19 +67,20 @@ class Voter:
         self, phases: Spectra, salience: Salience, atoms: Floats, activations: Floats
     ) -> Votes:
         """Steer each active atom's share of the bins, and take its best direction."""
-        # An atom's share of a bin is atoms * activations / model. Dividing the bins by the model
-        # leaves a plain product with the atoms.
+        # An atom's share of a group is atoms * activations / model. Dividing the groups by the
+        # model leaves a plain product with the atoms.
         per_model = np.reciprocal(activations.T.dot(atoms.T) + TINY)
-        fresh = salience.mask * per_model
-        sums = self._sums_by_atom(fresh, per_model, salience.depths, atoms)
-        fresh_bins = sums[0] * activations.T.ravel()
+        by_group = (salience.sums * per_model).reshape(-1, len(atoms))
+        sums = product(by_group, atoms).reshape(-1, activations.size)  # [sum, frame * atom]
+        fresh_bins = sums[1] * activations.T.ravel()
         active = fresh_bins.argsort()[-self.capacity :]
         frame, atom = np.divmod(active, atoms.shape[1])
         sums, fresh_bins = sums.take(active, axis=1) + 1e-9, fresh_bins[active] + 1e-3
 
-        pooled = product(atoms.T, self._response.at_probes(phases, fresh.T))
-        pooled = pooled.reshape(activations.size, -1).take(atom * len(fresh) + frame, axis=0)
-        responses = self._response.on_grid(pooled / sums[0, :, None])
+        probed = self._response.at_probes(phases, salience.mask.T) * per_model.T[:, :, None]
+        pooled = product(atoms.T, probed.reshape(len(atoms), -1))
+        pooled = pooled.reshape(activations.size, -1).take(atom * len(per_model) + frame, axis=0)
+        responses = self._response.on_grid(pooled / sums[1, :, None])
         cells, directions, coherence, sharpness = self._grid.peaks(responses)
         ahead, left, heights = self.mount.to_level.dot(directions)
         geometry = self._geometry.take(cells, axis=1)
@@ -95,21 +94,14 @@ class Voter:
         cues[0], cues[1], cues[2], cues[3] = fresh_bins, nearby, sharpness, 1.02 - coherence
         cues[:4] = np.log(np.maximum(cues[:4], 1e-3))
         cues[4], cues[5], cues[6] = coherence, suits / nearby, np.abs(heights)
-        cues[7:10] = sums[1:4] / sums[0]  # means over the atom's fresh bins
-        cues[10], cues[11:14] = sums[0] / sums[4], sums[5:] / sums[4]  # and over all its bins
-        sides, cues[14:] = geometry[0], geometry[1:]
+        cues[7:14] = sums[2:] / sums[1]  # means over the atom's fresh bins
+        cues[14], cues[15:18] = sums[1] / sums[0], salience.depths.take(frame, axis=1)
+        sides, cues[18:] = geometry[0], geometry[1:]
         trust, widths, pulls = read_trust(self._trust(cues))
         bearings = np.arctan2(left, ahead) / (2 * np.pi) + pulls * sides
         return Votes(
             bearings, trust**2, widths, heights, sides, cues, self._ages[frame], directions
         )
-
-    def _sums_by_atom(self, fresh: Floats, every: Floats, depths: Floats, atoms: Floats) -> Floats:
-        """[sum, frame * atom]: fresh bins' weight, pitch and two depths; all bins' and three."""
-        planes = np.concatenate(
-            [fresh * self._pitch, fresh * depths[:2], every[None], every * depths]
-        )
-        return planes.reshape(-1, len(atoms)).dot(atoms).reshape(len(planes), -1)
 
     def _geometric_cues(self) -> Floats:
         """Which way each cell lies from broadside, and then what the shape says of its votes."""

@@ -8,7 +8,7 @@ from rooms import RATE, SQUARE, heard, hears
 
 from srpnmf_ros import InputError, Localizer
 from srpnmf_ros.cli import main
-from srpnmf_ros.engine.dictionary import Dictionary
+from srpnmf_ros.engine.dictionary import FREQUENCIES, Dictionary
 from srpnmf_ros.evaluation.scene import VOICES
 
 
@@ -19,7 +19,7 @@ def train(*words):
 def test_a_trained_dictionary_localizes(tmp_path):
     file = tmp_path / "mine"
     assert train(VOICES[0].parent, "-o", file, "--atoms", 12).exit_code == 0
-    assert Dictionary.load(file).atoms.shape == (257, 12)
+    assert Dictionary.load(file).atoms.shape == (len(FREQUENCIES), 12)
     localizer = Localizer(SQUARE, RATE, {"nmf.dictionary": str(file)})
     assert hears(localizer.push(heard(SQUARE, 40, -100))[-1], 40, -100)
     assert "exists already" in train(VOICES[0], "-o", file).output

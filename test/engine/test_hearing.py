@@ -10,6 +10,7 @@ from plane_wave import talker
 from rooms import RATE, SQUARE, heard, hears, person, share
 
 from srpnmf_ros import Localizer, MicArray, load_array
+from srpnmf_ros.engine.geometry import unit_vectors
 from srpnmf_ros.evaluation.scene import VOICES, Machine
 from srpnmf_ros.io.audio import read_audio
 
@@ -54,6 +55,13 @@ def test_a_clean_talker_is_held_and_placed_between_the_cells(azimuth):
     assert all(hears(each, azimuth, within=1.5) for each in estimates[10:])
 
 
+@pytest.mark.parametrize("azimuth", range(0, 60, 10))
+def test_a_wide_triangle_takes_no_alias_for_the_talker(azimuth):
+    triangle = MicArray(0.14 * unit_vectors(np.radians([30, 150, 270])))
+    estimates = locate(heard(triangle, azimuth, azimuth + 110), triangle)[20:]
+    assert share(hears(each, azimuth, azimuth + 110, within=5) for each in estimates) > 0.9
+
+
 def test_a_talker_nearly_overhead_is_one_source():
     estimates = locate(heard(SQUARE, person(0, 0, 80)))[15:]
     assert share(each.count == 1 for each in estimates) > 0.9
@@ -79,6 +87,13 @@ def test_an_id_outlasts_a_pause_and_is_not_used_again():
 def test_a_walker_is_where_they_are_now():
     estimates = locate(heard(SQUARE, person(100, azimuth_rate_deg=30), seconds=6))[15:]
     assert all(hears(each, 100 + 30 * each.time) for each in estimates)
+    assert len({each.sources[0].id for each in estimates}) == 1
+
+
+def test_a_walker_keeps_their_course_and_their_id_through_a_long_pause():
+    walk = person(0, azimuth_rate_deg=30, end=3), person(147, azimuth_rate_deg=30, start=4.9)
+    estimates = locate(heard(SQUARE, *walk, seconds=7))[15:]
+    assert all(hears(each, 30 * each.time) for each in estimates)
     assert len({each.sources[0].id for each in estimates}) == 1
 
 

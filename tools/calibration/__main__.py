@@ -12,7 +12,7 @@ import material
 
 from srpnmf_ros.engine.settings import Settings
 
-SCENES = 4600
+SCENES = 8000
 
 
 @click.command()

@@ -26,6 +26,7 @@ FOUND_BY = 0.15  # s after a talker's start; until then a peak for it is neither
 HELD_FOR = (2.15, 2.35)  # s after its end, between which it may go
 ACTIVE_PERIODS = 3  # a talker who spoke in one of these last is active
 COVERED = 0.955  # the share of a normal error within two deviations
+FITS = 3  # of the talker network, averaged: each errs in its own way on rooms unlike the scenes
 SIDE_TASKS = 0.1  # weight of the spread, activity and direction against being a talker
 
 Draw = Callable[[int], Drawn]
@@ -142,12 +143,15 @@ def _fit_talker(cues: Floats, places: Floats, real: Floats, *truth: Floats, step
         belief, stddev, heights, shifts = counting.read_talker(outputs, cues[items, -1], place)
         error = error + shifts
         by_odds = (1 - expit(outputs[0])) * np.where(real[items], -1, belief / (1 - belief))
-        by_spread = np.maximum(1 - (error / stddev) ** 2, -8)
+        # Only the part above the mounting error can shrink. To ask for more would run away.
+        free = 1 - (counting.MOUNTING_ERROR / stddev) ** 2
+        by_spread = free * np.maximum(1 - (error / stddev) ** 2, -8)
         by_place = 3 * np.nan_to_num(np.sign([heights - height, error])) * place
         side = np.array([by_spread, expit(outputs[2]) - active, *by_place])
         return np.vstack([by_odds, SIDE_TASKS * real[items] * side])
 
-    return perceptron.fit(cues, [40, 20, 5], gradient, steps=steps, decay=0.15)
+    one = partial(perceptron.fit, cues, [32, 20, 5], gradient, steps=steps, decay=0.08)
+    return perceptron.mean([one(seed=seed) for seed in range(FITS)])
 
 
 def _temper(

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import block_diag
 
 from srpnmf_ros.engine.network import Network
 from srpnmf_ros.engine.spectra import Floats
@@ -16,11 +17,13 @@ LEARNING_RATE = 6e-3
 Gradient = Callable[[Floats, NDArray[np.intp]], Floats]
 
 
-def fit(cues: Floats, sizes: list[int], gradient: Gradient, *, steps: int, decay: float) -> Network:
+def fit(
+    cues: Floats, sizes: list[int], gradient: Gradient, *, steps: int, decay: float, seed: int = 0
+) -> Network:
     """A network with layers of these sizes, for cues[item, cue]."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     sample = cues[random.integers(len(cues), size=50_000)].astype(float)
-    mean, spread = sample.mean(axis=0).astype("f4"), sample.std(axis=0).astype("f4") + 1e-3
+    centre, spread = np.float32([sample.mean(axis=0), sample.std(axis=0) + 1e-3])
     weights = [
         random.normal(0, before**-0.5, (after, before)).astype("f4")
         for before, after in pairwise([cues.shape[1], *sizes])
@@ -31,7 +34,7 @@ def fit(cues: Floats, sizes: list[int], gradient: Gradient, *, steps: int, decay
 
     for step in range(steps):
         items = random.integers(len(cues), size=BATCH)
-        inputs = [((cues[items] - mean) / spread).T]
+        inputs = [((cues[items] - centre) / spread).T]
         for weight, bias in zip(weights[:-1], biases[:-1], strict=True):
             inputs.append(np.maximum(weight @ inputs[-1] + bias, 0))
         error = gradient(weights[-1] @ inputs[-1] + biases[-1], items).astype("f4") / BATCH
@@ -51,5 +54,20 @@ def fit(cues: Floats, sizes: list[int], gradient: Gradient, *, steps: int, decay
 
     # Fold the standardisation into the first layer.
     weights[0] = weights[0] / spread
-    biases[0] = biases[0] - weights[0] @ mean[:, None]
+    biases[0] = biases[0] - weights[0] @ centre[:, None]
     return Network(tuple(zip(weights, biases, strict=True)))
+
+
+def mean(networks: list[Network]) -> Network:
+    """One network whose outputs are the mean of these networks' outputs."""
+    first, *middle, last = (
+        zip(*layer, strict=True) for layer in zip(*(each.layers for each in networks), strict=True)
+    )
+    weights, biases = last
+    return Network(
+        (
+            tuple(map(np.vstack, first)),
+            *((block_diag(*weights), np.vstack(biases)) for weights, biases in middle),
+            (np.hstack(weights) / len(networks), np.mean(biases, axis=0)),
+        )
+    )

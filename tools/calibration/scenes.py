@@ -7,13 +7,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
+from scipy.signal import istft, stft
 from scipy.spatial.distance import pdist
 
 from srpnmf_ros.engine.geometry import MicArray, Shape, unit_vectors
 from srpnmf_ros.engine.spectra import Floats
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.evaluation.render import render
+from srpnmf_ros.evaluation.render import TALKER_RMS, render
+from srpnmf_ros.evaluation.room import Room
 from srpnmf_ros.evaluation.scene import Machine, Scene, Speaker, random_scene
+from srpnmf_ros.io.audio import read_voice
 
 PERIOD = 0.1  # s
 PAUSE = 0.02  # of a talker's mean power
@@ -47,6 +50,8 @@ def draw(seed: int, speech: list[Path]) -> Drawn:
         except InputError:  # someone stood outside the room
             continue
         samples = sound.samples if ideal else _degrade(sound.samples, scene.sample_rate, random)
+        if seed % 9 == 5:
+            samples = samples + _babble(scene, speech, random)
         if seed % 20 == 6:
             samples = samples + _interference(len(samples), scene.sample_rate, random)
         return scene, samples, speaking(scene, sound.clean[: len(scene.speakers)])
@@ -161,7 +166,7 @@ def _with_a_fan_beside(scene: Scene, random: Random) -> Scene:
 def _with_a_servo(scene: Scene, random: Random) -> Scene:
     """A motor's pure whine, gliding from speed to speed, is the nearest thing to a voice."""
     times = np.cumsum(random.uniform(0.3, 2.5, 16))
-    speeds = np.repeat(random.uniform(0.4, 1.6, 8) * (random.random(8) < 0.85), 2)
+    speeds = np.repeat(random.uniform(0.4, 1.6, 8) * (random.random(8) < 0.7), 2)
     servo = Machine(
         "motor",
         random.uniform(-180, 180),
@@ -209,6 +214,17 @@ def _restless(machine: Machine, scene: Scene, random: Random) -> Machine:
     ]
     louder = 0 if scene.speakers else random.uniform(0, 12)
     return replace(machine, speeds=tuple(knots), level_db=machine.level_db + louder)
+
+
+def _babble(scene: Scene, speech: list[Path], random: Random) -> Floats:
+    """A crowd's murmur rises and falls as speech does, but comes from everywhere."""
+    frames, rate = round(scene.duration * scene.sample_rate), scene.sample_rate
+    voices = [read_voice(each, rate, 30) for each in random.choice(speech, random.integers(3, 12))]
+    crowd = sum(np.resize(np.roll(v, random.integers(len(v))), frames) / v.std() for v in voices)
+    diffuse = Room(scene, random).diffuse(frames).T
+    spectra = stft(diffuse, nperseg=512)[2] * np.abs(stft(crowd, nperseg=512)[2])
+    babble = istft(spectra)[1].T[:frames]
+    return babble * float(TALKER_RMS * _between(random, 0.2, 1.2) / babble.std())
 
 
 def _interference(frames: int, rate: int, random: Random) -> Floats:

@@ -85,14 +85,15 @@ class Mixture:
         bins = np.arange(BINS) / BINS
         self._smoothing = laplacians(around(bins[:, None] - bins), np.array(1.2 / BINS))
         self._ones = np.ones(votes, np.float32)  # a product sums faster than `sum` does
+        self._all_peaks = np.ones(PEAKS, np.float32)
         self._same = np.eye(PEAKS, dtype=np.float32)
 
     def advance(self, periods: int) -> None:
         """Age the window. The new periods have no votes yet."""
         periods = min(periods, len(self.ages))
         self._now += periods * self.period
-        # One flat move shifts every row. What spills into the new periods is then reset.
-        everything, shift = self._votes.ravel(), periods * len(self._ones)
+        # One move of the raw memory shifts every row. What spills into the new periods is reset.
+        everything, shift = self._votes.ravel().data, periods * len(self._ones)
         everything[shift:] = everything[:-shift]
         self._votes[:6, :periods] = _NO_VOTE
         self.centres[:] = around(self.centres + periods * self.period * self.rates)
@@ -163,7 +164,7 @@ class Mixture:
         shares = _decay(misfits)
         shares *= 0.5 * self.masses[:, None]
         # All in mass per width, which spares scaling each Laplacian to unit area.
-        np.add(shares.sum(axis=0), self._background * widths, out=intensity)
+        np.add(self._all_peaks.dot(shares), self._background * widths, out=intensity)
         shares /= intensity
 
         # The median, which fits a Laplacian, is a mean whose weights fall with the misfit.
@@ -186,10 +187,14 @@ class Mixture:
         # A stray or two in a pause must not outweigh the speech before it.
         say = np.minimum(masses / (FULL_SAY * self.masses[:, None] + 1e-6), 1)
         trust = say * self._recency / (1 + JITTER**2 * precisions)
-        sums = np.concatenate([trust * precisions @ self._powers, trust * pulls @ self._powers], 1)
-        paths = []
-        for row, (centre, rate) in zip(sums.tolist(), self._paths.T.tolist(), strict=True):
-            weight, time, time_squared, pull, moment, _ = row
+        moments, pulled = (trust * precisions).dot(self._powers), (trust * pulls).dot(self._powers)
+        # In a pause the window only loses votes, so a peak keeps to the path that more had shown.
+        for peak, news in enumerate(masses.dot(self._lately).tolist()):
+            if news < 0.01:  # not worth the arithmetic
+                continue
+            weight, time, time_squared = moments[peak].tolist()
+            pull, moment, _ = pulled[peak].tolist()
+            rate = self.rates.item(peak)
             # A weighted line through the periods, its slope shrunk by the chance of a walk.
             weight += 0.01
             mean_time = time / weight
@@ -198,10 +203,9 @@ class Mixture:
             certainty = spread * WALK_RATE**2 + 1
             walking = trend * WALK_RATE**2 / certainty
             walking /= 1 + math.sqrt(certainty) * math.exp(-WALK_LOG_ODDS - trend * walking / 2)
-            paths.append((centre + pull / weight + (rate - walking) * mean_time, walking))
-        # In a pause the window only loses votes, so a peak keeps to the path that more had shown.
-        news = np.minimum(masses.dot(self._lately), 1)
-        self._paths += news * (np.array(paths, np.float32).T - self._paths)
+            step = min(news, 1)
+            self.centres[peak] += step * (pull / weight + (rate - walking) * mean_time)
+            self.rates[peak] = rate + step * (walking - rate)
 
     def _merge(self) -> Floats:
         """Make one of two peaks that have been together for a second. Crossing ones stay two."""

@@ -50,28 +50,31 @@ class SteeredResponse:
         # Neighbouring bins are alike, so a share of them shows the rank.
         stride = 1 + len(frequencies) * len(positions) * len(directions) // 600_000
         probes, self._interpolation = _skeleton(whitened(directions, slice(None, None, -stride)))
-        vectors = whitened(directions[probes], slice(None))
-        # Real products are quicker than complex ones, so both act on interleaved parts.
-        parts = np.stack([vectors.real, vectors.imag], axis=2)
-        self._probes = parts.reshape(len(frequencies), 2 * len(positions), -1)
-        self._whitener = np.kron(whitener, np.eye(2, dtype=np.float32)[None])
+        vectors = whitener @ whitened(directions[probes], slice(None))
+        # Real products are quicker than complex ones. From interleaved real and imaginary parts,
+        # the table gives each probe's beam in phase, then in quadrature, then the whitened phases.
+        beams = np.concatenate([vectors, 1j * vectors, whitener, 1j * whitener], axis=2)
+        parts = np.stack([beams.real, beams.imag], axis=2).astype(np.float32)
+        self._table = parts.reshape(len(frequencies), 2 * len(positions), -1)
         self._ones = np.ones(2 * len(positions), np.float32)
 
     def at_probes(self, phases: Spectra, weights: Floats) -> Floats:
-        """responses[group, frame, probe] from phases[bin, frame, mic] and weights[bin, frame]."""
-        groups, parts, probes = self._probes.shape
-        by_group = np.ascontiguousarray(phases).view(np.float32).reshape(groups, -1, parts)
-        white = product(by_group, self._whitener)
-        power = np.square(white) @ self._ones + 1e-6
-        white *= np.sqrt(weights.reshape(groups, -1) / power)[:, :, None]
-        quadrature = (white.view(np.complex64) * np.complex64(-1j)).view(np.float32)
-        beams = product(np.concatenate([white, quadrature], axis=1), self._probes)
-        beams = beams.reshape(groups, -1, phases.shape[1] * probes)
-        return np.einsum("gbp,gbp->gp", beams, beams).reshape(groups, -1, probes)
+        """Squared columns of the table, summed over each group: [group, frame, 1, column].
+
+        From phases[bin, frame, mic] and weights[frame, group, bin].
+        """
+        (frames, groups, size), parts = weights.shape, len(self._ones)
+        phases = np.ascontiguousarray(phases.reshape(groups, size, frames, -1).swapaxes(1, 2))
+        powers = product(phases.view(np.float32).reshape(groups, -1, parts), self._table)
+        np.square(powers, out=powers)
+        whole = (powers[:, :, -parts:] @ self._ones).reshape(groups, frames, 1, size) + 1e-6
+        shares = np.divide(weights.swapaxes(0, 1)[:, :, None], whole, dtype=np.float32)
+        return shares @ powers.reshape(groups, frames, size, -1)
 
     def on_grid(self, pooled: Floats) -> Floats:
-        """responses[vote, cell] from pooled[vote, probe]."""
-        return product(pooled, self._interpolation)
+        """responses[vote, cell] from those sums, pooled[vote, column]."""
+        probes = len(self._interpolation)
+        return product(pooled[:, :probes] + pooled[:, probes : 2 * probes], self._interpolation)
 
 
 def _diffuse_whitener(

@@ -77,7 +77,8 @@ class Voter:
         frame, atom = np.divmod(active, atoms.shape[1])
         sums, fresh_bins = sums.take(active, axis=1) + 1e-9, fresh_bins[active] + 1e-3
 
-        probed = self._response.at_probes(phases, salience.mask.T) * per_model.T[:, :, None]
+        weights = salience.mask.reshape(*per_model.shape, -1) * per_model[:, :, None]
+        probed = self._response.at_probes(phases, weights)
         pooled = product(atoms.T, probed.reshape(len(atoms), -1))
         pooled = pooled.reshape(activations.size, -1).take(atom * len(per_model) + frame, axis=0)
         responses = self._response.on_grid(pooled / sums[1, :, None])

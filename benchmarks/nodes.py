@@ -23,6 +23,7 @@ from srpnmf_ros import Localizer, load_array  # noqa: E402
 
 PERIOD = 0.1  # s
 WARM_UP = 20  # periods
+REPEATS = 5
 BARE_NODE = """
 import sys, rclpy
 from geometry_msgs.msg import Vector3
@@ -46,24 +47,28 @@ rclpy.spin(node)
 """
 
 
-def measure(seconds=30.0):
+def measure(seconds=10.0):
     """Percentages are of one core, over all threads. The audio is two talkers on 4 microphones."""
     periods = WARM_UP + round(seconds / PERIOD)
     samples = np.resize(demo(5, 8), (periods * round(PERIOD * RATE), 6))
-    node = feed(lambda ros: ros.start("localization_node", ARRAY), samples)
-    bare = feed(lambda ros: ros.run(sys.executable, "-c", BARE_NODE, ros.namespace), samples)
-    engine = paced_engine_cpu(np.split(samples, periods))
-    yield Row("engine at the node's pace", engine, "% of a core")
-    yield Row("bare rclpy node", bare["cpu"], "% of a core")
-    yield Row("localization_node", node["cpu"], "% of a core")
-    overhead = (node["cpu"] - engine) / bare["cpu"]
-    yield Row("localization_node less the engine", overhead, "× the bare node", "at most 1.3")
-    yield Row("localization_node", node["memory"], "MB", "under 150")
-    yield Row("audio to doa, median", np.median(node["latencies"]), "ms")
-    yield Row(
-        "audio to doa, 99th percentile", np.quantile(node["latencies"], 0.99), "ms", "under 10"
-    )
-    yield Row("capture_node, 8 channels at 48 kHz", capture_cpu(seconds), "% of a core", "under 2")
+    nodes, bares, engines = [], [], []
+    for _ in range(REPEATS):  # in turns, so that the machine's moods fall on all three
+        nodes.append(feed(lambda ros: ros.start("localization_node", ARRAY), samples))
+        bare = feed(lambda ros: ros.run(sys.executable, "-c", BARE_NODE, ros.namespace), samples)
+        bares.append(bare["cpu"])
+        engines.append(paced_engine_cpu(np.split(samples, periods)))
+    cpus, memories, latencies = ([each[key] for each in nodes] for key in nodes[0])
+    overheads = np.subtract(cpus, engines) / bares
+    yield Row("engine at the node's pace", np.median(engines), "% of a core")
+    yield Row("bare rclpy node", np.median(bares), "% of a core")
+    yield Row("localization_node", np.median(cpus), "% of a core")
+    yield Row("the node less the engine", np.median(overheads), "× the bare node", "at most 1.3")
+    yield Row(f"the same, worst of {REPEATS} runs", max(overheads), "× the bare node")
+    yield Row("localization_node", max(memories), "MB", "under 150")
+    yield Row("audio to doa, median", np.median(latencies), "ms")
+    yield Row("audio to doa, 99th percentile", np.quantile(latencies, 0.99), "ms", "under 10")
+    capture = capture_cpu(3 * seconds)
+    yield Row("capture_node, 8 channels at 48 kHz", capture, "% of a core", "under 2")
 
 
 def feed(start, samples):

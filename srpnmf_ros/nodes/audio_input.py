@@ -38,7 +38,8 @@ class AudioInput:
 
     def decode(self, message: Any) -> list[Block]:
         """The blocks that a message completes. Raises InputError."""
-        now = self._node.get_clock().now().nanoseconds
+        may_lack_stamps = self.heading or self.type != OUR_TYPE
+        now = self._node.get_clock().now().nanoseconds if may_lack_stamps else 0
         for subscription in self._infos:
             for info in _waiting(subscription):
                 self._decoder.info = info

@@ -12,6 +12,7 @@ from srpnmf_ros.io.health import Finding
 
 FRAME = 0.064  # s; half of it is the longest delay that can be seen
 FRAMES = 4  # in a stretch, which one talker usually dominates
+BAND = 200.0, 7200.0  # Hz in which a voice stands out
 LAG_STEP = 0.002  # m of path
 CLEAR_PEAK = 0.2  # of a perfect GCC-PHAT peak
 LEAST_STRETCHES = 3
@@ -67,16 +68,15 @@ def _leads(
 
     No geometry is assumed. None unless all pairs have a clear delay, and these agree.
     """
-    settings = Settings()
     _, size, microphones = frames.shape
     frequencies = np.arange(size // 2 + 1) * sample_rate / size
-    band = (frequencies > settings["band.low"]) & (frequencies < settings["band.high"])
+    band = (frequencies > BAND[0]) & (frequencies < BAND[1])
     spectra = rfft(frames * np.hanning(size)[:, None], axis=1) * band[:, None]
     phases = spectra / (np.abs(spectra) + 1e-30)
     first, second = np.triu_indices(microphones, k=1)
     cross = (phases[..., first].conj() * phases[..., second]).mean(axis=0).T  # [pair, bin]
 
-    lags = round(size / sample_rate * settings["speed_of_sound"] / LAG_STEP)
+    lags = round(size / sample_rate * Settings()["speed_of_sound"] / LAG_STEP)
     correlation = irfft(cross.astype(np.complex64), lags) * lags / (2 * band.sum())
     if correlation.max(axis=1).mean() < CLEAR_PEAK:
         return None

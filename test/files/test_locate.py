@@ -164,7 +164,8 @@ def test_the_summary_is_one_object_and_ends_the_table(wav):
     assert summary["time"] == 6 and summary["count"] == len(summary["sources"]) > 0
     assert np.argmax(summary["count_probabilities"]) == summary["count"]
     table = locate(wav, "--summary")
-    assert f"{summary['sources'][0]['azimuth_deg']:.1f}°" in table
+    printed = float(table.splitlines()[2].split()[1].rstrip("°"))
+    assert printed == pytest.approx(summary["sources"][0]["azimuth_deg"], abs=0.06)  # both round
     assert locate(wav).endswith(table)
 
 

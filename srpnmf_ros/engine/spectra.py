@@ -60,5 +60,5 @@ class Framing:
 
     def by_group(self, values: Floats) -> Floats:
         """sums[..., frame, group] of values[..., frame, bin]."""
-        sums = values.reshape(len(values), -1, len(self._ones)) @ self._ones
+        sums = values.reshape(len(values), -1, self.group_size) @ self._ones
         return sums.reshape(*values.shape[:-1], -1)

@@ -50,6 +50,7 @@ class SteeredResponse:
         # Neighbouring bins are alike, so a share of them shows the rank.
         stride = 1 + len(frequencies) * len(positions) * len(directions) // 600_000
         probes, self._interpolation = _skeleton(whitened(directions, slice(None, None, -stride)))
+        # The second whitening is the signal's, done here once instead of in every period.
         vectors = whitener @ whitened(directions[probes], slice(None))
         # Real products are quicker than complex ones. From interleaved real and imaginary parts,
         # the table gives each probe's beam in phase, then in quadrature, then the whitened phases.

@@ -23,7 +23,7 @@ if(includes)
 endif()
 
 # ament_python_install_package would collide with the generated message package of the same name,
-# so the sources are laid over it, file by file because srpnmf_ros/io/msg is a link.
+# so the sources are laid over it, file by file because srpnmf_ros/io/bags/msg is a link.
 ament_get_python_install_dir(python_dir)
 file(GLOB_RECURSE sources FOLLOW_SYMLINKS CONFIGURE_DEPENDS
   RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} srpnmf_ros/*

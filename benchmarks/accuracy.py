@@ -15,7 +15,7 @@ import numpy as np
 from figures import DATA, Row, report, ring
 
 from srpnmf_ros import Estimate, Localizer, MicArray, load_array
-from srpnmf_ros.engine import evidence
+from srpnmf_ros.engine.tracking import evidence
 from srpnmf_ros.evaluation import scoring
 from srpnmf_ros.evaluation.render import render
 from srpnmf_ros.evaluation.scene import VOICES, Machine, Scene, Speaker, random_scene

@@ -19,7 +19,7 @@ from figures import Row
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 import srpnmf_ros
-from srpnmf_ros.io.bag_types import our_types
+from srpnmf_ros.io.bags.types import our_types
 
 DEMO = Path(srpnmf_ros.__file__).parent / "evaluation/demo/demo.flac"
 RATE, BLOCK = 16000, 1600

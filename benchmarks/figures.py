@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from srpnmf_ros import MicArray
-from srpnmf_ros.engine.geometry import unit_vectors
+from srpnmf_ros.acoustics.geometry import unit_vectors
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 SPEECH = sorted((DATA / "speech").glob("*.flac"))

@@ -8,9 +8,9 @@ from pathlib import Path
 from launch.actions import ExecuteProcess
 from launch_ros.actions import Node
 
-from srpnmf_ros.engine.settings import Setting
+from srpnmf_ros.config.node_parameters import array_from, heading_topic_in
+from srpnmf_ros.config.settings import Setting
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.node_parameters import array_from, heading_topic_in
 from srpnmf_ros.nodes import BAG_HEADING, launching
 from srpnmf_ros.nodes.launching import in_namespace, is_on
 

@@ -6,11 +6,11 @@ from tempfile import NamedTemporaryFile
 import yaml
 from launch.actions import ExecuteProcess, Shutdown, TimerAction
 
-from srpnmf_ros.engine.settings import Setting
+from srpnmf_ros.config.node_parameters import heading_topic_in
+from srpnmf_ros.config.settings import Setting
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.bag import AudioBag
-from srpnmf_ros.io.bag_types import ODOMETRY
-from srpnmf_ros.io.node_parameters import heading_topic_in
+from srpnmf_ros.io.bags.audio import AudioBag
+from srpnmf_ros.io.bags.types import ODOMETRY
 from srpnmf_ros.nodes import launching
 
 LIVE_ONLY = ("odometry_topic", "imu_topic")

@@ -5,12 +5,12 @@ from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from srpnmf_ros.acoustics.geometry import MicArray
+    from srpnmf_ros.config.arrays import load_array
+    from srpnmf_ros.config.settings import Settings
     from srpnmf_ros.engine.estimate import Estimate, Source
-    from srpnmf_ros.engine.geometry import MicArray
     from srpnmf_ros.engine.localizer import Localizer
-    from srpnmf_ros.engine.settings import Settings
     from srpnmf_ros.errors import InputError
-    from srpnmf_ros.io.arrays import load_array
 
 # The generated `msg` package lives in the install tree, which a checkout would otherwise hide.
 __path__ = extend_path(__path__, __name__)
@@ -21,10 +21,10 @@ _MODULES = {
     "Estimate": "engine.estimate",
     "InputError": "errors",
     "Localizer": "engine.localizer",
-    "MicArray": "engine.geometry",
-    "Settings": "engine.settings",
+    "MicArray": "acoustics.geometry",
+    "Settings": "config.settings",
     "Source": "engine.estimate",
-    "load_array": "io.arrays",
+    "load_array": "config.arrays",
 }
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import soundfile
 
-from srpnmf_ros.engine.geometry import unit_vectors
+from srpnmf_ros.acoustics.geometry import unit_vectors
 from srpnmf_ros.evaluation.scene import VOICES
 
 RATE = 16000

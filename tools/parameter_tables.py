@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from srpnmf_ros.engine.settings import SETTINGS
-from srpnmf_ros.io.node_parameters import ARRAY, CAPTURE, LOCALIZATION
+from srpnmf_ros.config.node_parameters import ARRAY, CAPTURE, LOCALIZATION
+from srpnmf_ros.config.settings import SETTINGS
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "parameters.md"
 GROUPS = {

@@ -9,7 +9,7 @@ from figures import DATA, SPEECH
 from numpy.typing import ArrayLike
 
 from srpnmf_ros import Estimate, MicArray, load_array, published
-from srpnmf_ros.engine.spectra import Floats
+from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.evaluation.render import render
 from srpnmf_ros.evaluation.scene import Scene, Speaker
 from srpnmf_ros.evaluation.truth import Talker, read_truth

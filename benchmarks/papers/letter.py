@@ -8,8 +8,8 @@ from common import REAL_SETS, Case, degrees, level_scene, line, recorded, simula
 from figures import SPEECH, table
 
 from srpnmf_ros import MicArray
-from srpnmf_ros.engine.geometry import unit_vectors
-from srpnmf_ros.engine.nested import nested_sampling
+from srpnmf_ros.acoustics.geometry import unit_vectors
+from srpnmf_ros.engine.tracking.nested import nested_sampling
 from srpnmf_ros.evaluation.scene import random_scene
 from srpnmf_ros.published.clip import Arc
 from srpnmf_ros.published.counting import LetterMixture

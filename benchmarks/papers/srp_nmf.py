@@ -9,8 +9,8 @@ from common import REAL_SETS, Case, degrees, level_scene, line, recorded, simula
 from figures import table
 
 from srpnmf_ros import MicArray
-from srpnmf_ros.engine.nmf import factorize, update_activations, update_atoms
-from srpnmf_ros.engine.spectra import Floats
+from srpnmf_ros.acoustics.spectra import Floats
+from srpnmf_ros.engine.frontend.nmf import factorize, update_activations, update_atoms
 from srpnmf_ros.evaluation.scene import Scene
 from srpnmf_ros.evaluation.scoring import score_clip, total
 from srpnmf_ros.published import METHODS, srp

@@ -9,8 +9,8 @@ import click
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from srpnmf_ros.acoustics.geometry import MicArray
     from srpnmf_ros.cli.canvas import Canvas
-    from srpnmf_ros.engine.geometry import MicArray
 
 RADIUS = 7  # rows
 UNTRIED = (
@@ -35,7 +35,7 @@ def command(array: str | None) -> None:
 def _list(console: Console) -> None:
     from rich.table import Column, Table
 
-    from srpnmf_ros.io.arrays import PRESETS, load_array_file
+    from srpnmf_ros.config.arrays import PRESETS, load_array_file
 
     table = Table(Column("Preset", no_wrap=True), "Array", "Mics", "Shape", "kHz", box=None)
     for name in PRESETS:
@@ -48,7 +48,7 @@ def _list(console: Console) -> None:
 def _describe(console: Console, name: str) -> None:
     from rich.table import Column, Table
 
-    from srpnmf_ros.io.arrays import load_array_file
+    from srpnmf_ros.config.arrays import load_array_file
 
     described = load_array_file(name)
     array = described.array

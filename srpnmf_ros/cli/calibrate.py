@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from srpnmf_ros.io.arrays import ArrayFile
+    from srpnmf_ros.config.arrays import ArrayFile
 
     Audio = tuple[NDArray[np.float32], int]  # samples[frame, channel] and their rate
 
@@ -59,9 +59,9 @@ def command(
     from dataclasses import replace
 
     from srpnmf_ros.errors import InputError
+    from srpnmf_ros.evaluation.orientation import find_orientation, talker_azimuth
     from srpnmf_ros.io.audio import read_audio
-    from srpnmf_ros.io.orientation import find_orientation, talker_azimuth
-    from srpnmf_ros.io.output import check_new, new_file
+    from srpnmf_ros.io.writers.output import check_new, new_file
 
     described = choose_array(array)
     if bool(front) != bool(left):
@@ -103,7 +103,7 @@ def command(
 
 def _record(described: ArrayFile, seconds: float, wanted: dict[str, Any]) -> Iterator[Audio]:
     """The samples and rate of speech from each side."""
-    from srpnmf_ros.io.device import Microphone, request_for
+    from srpnmf_ros.io.device.microphone import Microphone, request_for
 
     with Microphone(request_for(described, **wanted)) as microphone:
         first = microphone.wait()

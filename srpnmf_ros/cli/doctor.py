@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from rich.console import Console
 
-    from srpnmf_ros.io.arrays import ArrayFile
-    from srpnmf_ros.io.health import Finding
+    from srpnmf_ros.checks.health import Finding
+    from srpnmf_ros.config.arrays import ArrayFile
 
 QUIETEST = -90  # dBFS, where a level's bar begins
 
@@ -37,10 +37,10 @@ def command(
     """
     from rich.console import Console
 
-    from srpnmf_ros.io.arrays import load_array_file
+    from srpnmf_ros.config.arrays import load_array_file
     from srpnmf_ros.io.audio import read_audio
-    from srpnmf_ros.io.device import Microphone, request_for
-    from srpnmf_ros.io.device_choice import is_named
+    from srpnmf_ros.io.device.choice import is_named
+    from srpnmf_ros.io.device.microphone import Microphone, request_for
 
     console = Console(markup=False, emoji=False, highlight=False)
     described = load_array_file(array) if array else None
@@ -78,8 +78,8 @@ def _show_inputs(console: Console) -> dict[str, str]:
     """List the input devices, and return the preset of each that is recognised."""
     from rich.table import Column, Table
 
-    from srpnmf_ros.io.device import list_devices, preset_of
-    from srpnmf_ros.io.device_choice import PLUGIN_CHANNELS
+    from srpnmf_ros.io.device.choice import PLUGIN_CHANNELS
+    from srpnmf_ros.io.device.microphone import list_devices, preset_of
 
     presets = {}
     table = Table(Column("Input device", overflow="fold"), "Channels", "Preset", box=None)
@@ -97,8 +97,8 @@ def _examine(
     console: Console, samples: NDArray[np.float32], rate: int, described: ArrayFile | None
 ) -> bool:
     """Show the levels and the faults, and return whether all is well."""
-    from srpnmf_ros.io.delays import check_delays
-    from srpnmf_ros.io.health import check_channels
+    from srpnmf_ros.checks.delays import check_delays
+    from srpnmf_ros.checks.health import check_channels
 
     width = samples.shape[1]
     channels = described.array.channels_in(width) if described else list(range(width))
@@ -135,7 +135,7 @@ def _show_levels(
 ) -> None:
     from rich.table import Column, Table
 
-    from srpnmf_ros.io.health import levels
+    from srpnmf_ros.checks.health import levels
 
     numbers = Column("Channel", justify="right"), Column("dBFS", justify="right")
     table = Table(*numbers, "Level", "State", box=None)

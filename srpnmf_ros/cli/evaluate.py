@@ -103,7 +103,7 @@ def command(
     from srpnmf_ros.evaluation import runner
     from srpnmf_ros.evaluation.report import Report
     from srpnmf_ros.evaluation.truth import read_sets
-    from srpnmf_ros.io.output import new_file, new_folder
+    from srpnmf_ros.io.writers.output import new_file, new_folder
 
     if plot:
         check_figure(plot)
@@ -189,9 +189,9 @@ def _runs(
 
 
 def _warn_of_other_arrays(params: Sequence[Path], arrays: set[str]) -> None:
-    from srpnmf_ros.io.arrays import load_array
-    from srpnmf_ros.io.node_parameters import array_from
-    from srpnmf_ros.io.parameters import read_parameters
+    from srpnmf_ros.config.arrays import load_array
+    from srpnmf_ros.config.node_parameters import array_from
+    from srpnmf_ros.config.parameters import read_parameters
 
     used = [load_array(array) for array in arrays]
     for file in params:

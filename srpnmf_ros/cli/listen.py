@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from rich.console import Group
 
     from srpnmf_ros.engine.estimate import Estimate
-    from srpnmf_ros.io.device import Microphone
+    from srpnmf_ros.io.device.microphone import Microphone
     from srpnmf_ros.io.stream import Stamped, Stream
 
 RADIUS = 7  # rows; with five talkers, all fits a terminal of 24
@@ -52,8 +52,8 @@ def command(
     **wanted: Any,
 ) -> None:
     """Show the talkers around a microphone array, live."""
-    from srpnmf_ros.engine.settings import Settings
-    from srpnmf_ros.io.device import Microphone, request_for
+    from srpnmf_ros.config.settings import Settings
+    from srpnmf_ros.io.device.microphone import Microphone, request_for
     from srpnmf_ros.io.stream import Stream
 
     described = choose_array(array, params)
@@ -70,8 +70,8 @@ def command(
 
 def _device_from(params: Path) -> dict[str, Any]:
     """What the capture node would open."""
-    from srpnmf_ros.io.node_parameters import DEVICE
-    from srpnmf_ros.io.parameters import read_parameters
+    from srpnmf_ros.config.node_parameters import DEVICE
+    from srpnmf_ros.config.parameters import read_parameters
 
     given = read_parameters(params, "capture_node")
     return {each.name: each.parse(given.get(each.name, each.default)) for each in DEVICE}
@@ -83,8 +83,8 @@ def _follow(
     """Each estimate, or None while there is no audio, with what is wrong at the time."""
     import numpy as np
 
-    from srpnmf_ros.io.device_choice import DeviceError
-    from srpnmf_ros.io.health import check_channels
+    from srpnmf_ros.checks.health import check_channels
+    from srpnmf_ros.io.device.choice import DeviceError
 
     trouble = ""
     second: list[np.ndarray] = []
@@ -107,7 +107,7 @@ def _follow(
 
 
 def _print_lines(events: Iterator[tuple[Stamped | None, str]]) -> None:
-    from srpnmf_ros.io.results import json_line
+    from srpnmf_ros.io.writers.records import json_line
 
     told = ""
     for stamped, trouble in events:

@@ -14,16 +14,16 @@ import click
 
 from srpnmf_ros.cli.display import check_figure, progress, save_figure
 from srpnmf_ros.cli.options import changed_settings, choose_array
-from srpnmf_ros.engine.settings import Settings
+from srpnmf_ros.config.node_parameters import heading_topic_in
+from srpnmf_ros.config.parameters import read_parameters
+from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation.summary import Summary
 from srpnmf_ros.io.audio import Recording, join_blocks, open_audio, read_voice
-from srpnmf_ros.io.node_parameters import heading_topic_in
-from srpnmf_ros.io.output import new_file
-from srpnmf_ros.io.parameters import read_parameters
-from srpnmf_ros.io.results import json_line
 from srpnmf_ros.io.stream import Stamped, Stream
-from srpnmf_ros.io.tables import running_table, summary_table, write_csv
+from srpnmf_ros.io.writers.output import new_file
+from srpnmf_ros.io.writers.records import json_line
+from srpnmf_ros.io.writers.tables import running_table, summary_table, write_csv
 
 FORMATS_BY_SUFFIX = {
     ".txt": "table",
@@ -211,7 +211,7 @@ class Job:
         elif self.form == "csv":
             write_csv(results, self._file)
         elif self._draft:
-            from srpnmf_ros.io.bag_writer import write_bag
+            from srpnmf_ros.io.bags.writer import write_bag
 
             write_bag(results, self._draft, self._frame_id)
 

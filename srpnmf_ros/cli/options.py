@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from srpnmf_ros.engine.settings import SETTINGS, Settings
+from srpnmf_ros.config.settings import SETTINGS, Settings
 from srpnmf_ros.errors import InputError
 
 if TYPE_CHECKING:
-    from srpnmf_ros.io.arrays import ArrayFile
+    from srpnmf_ros.config.arrays import ArrayFile
 
 
 class FiniteRange(click.FloatRange):
@@ -51,7 +51,7 @@ def changed_settings(params: Path | None, overrides: Iterable[str] = ()) -> dict
 
     A default in the file is no change: a published method then keeps its paper's value.
     """
-    from srpnmf_ros.io.parameters import read_parameters
+    from srpnmf_ros.config.parameters import read_parameters
 
     parameters = read_parameters(params) if params else {}
     changes = {
@@ -70,9 +70,9 @@ def changed_settings(params: Path | None, overrides: Iterable[str] = ()) -> dict
 
 def choose_array(array: str | None, params: Path | None = None) -> ArrayFile:
     """The array that `--array` names, or else the one in `--params`."""
-    from srpnmf_ros.io.arrays import load_array_file
-    from srpnmf_ros.io.node_parameters import array_from
-    from srpnmf_ros.io.parameters import read_parameters
+    from srpnmf_ros.config.arrays import load_array_file
+    from srpnmf_ros.config.node_parameters import array_from
+    from srpnmf_ros.config.parameters import read_parameters
 
     if array:
         return load_array_file(array)

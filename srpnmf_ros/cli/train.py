@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from srpnmf_ros.cli.options import PATH, force_option, topic_option
-from srpnmf_ros.engine.settings import SETTINGS
+from srpnmf_ros.config.settings import SETTINGS
 
 SECONDS = 1200.0  # of audio in all; atoms stop changing well before this
 MAX_FILES = 1200
@@ -33,9 +33,9 @@ def command(
     Use the result with `--set nmf.dictionary=FILE`. Of more than 20 minutes of audio, each
     recording gives an equal share, from its start.
     """
-    from srpnmf_ros.engine.dictionary import Dictionary, speech_frames
+    from srpnmf_ros.engine.frontend.dictionary import Dictionary, speech_frames
     from srpnmf_ros.io.audio import find_recordings, read_audio
-    from srpnmf_ros.io.output import new_file
+    from srpnmf_ros.io.writers.output import new_file
 
     SETTINGS["nmf.beta"].parse(beta)
     files = find_recordings(inputs)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Source:
-    """A talker heard within the window."""
+    """A talker, or another sound, heard within the window."""
 
     id: int  # from 1, never reused
     direction: tuple[float, float, float]  # unit vector
@@ -25,6 +25,7 @@ class Estimate:
     sample: int  # the same instant as an index into the stream, as `first_sample` counts
     count_probabilities: tuple[float, ...]  # indexed by count
     sources: tuple[Source, ...]  # most probable first
+    sounds: tuple[Source, ...] = ()  # directional, but not speech; never counted
 
     @property
     def count(self) -> int:

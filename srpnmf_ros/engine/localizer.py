@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from srpnmf_ros.acoustics.geometry import MAX_CHANNELS, MicArray, wrap
+from srpnmf_ros.acoustics.periods import Periods
+from srpnmf_ros.config.settings import SETTINGS, Settings
 from srpnmf_ros.engine.estimate import Estimate
-from srpnmf_ros.engine.geometry import MAX_CHANNELS, MicArray, wrap
-from srpnmf_ros.engine.mixture import BINS
 from srpnmf_ros.engine.mount import Heading
 from srpnmf_ros.engine.network import shipped_calibration
-from srpnmf_ros.engine.periods import Periods
 from srpnmf_ros.engine.pipeline import Pipeline
-from srpnmf_ros.engine.settings import SETTINGS, Settings
+from srpnmf_ros.engine.tracking.mixture import BINS
 from srpnmf_ros.errors import InputError
 
 MIN_RATE, MAX_RATE = 8_000, 96_000  # Hz
@@ -42,7 +42,7 @@ class Localizer:
             )
         self.array, self.sample_rate = array, sample_rate
         self._pipeline = Pipeline(array, sample_rate, Settings(settings), shipped_calibration())
-        self._pipeline.tracker.next_id = first_id
+        self._pipeline.tracker.identities.next_id = first_id
         self._channels = list(array.channels or range(len(array)))
         self._periods: Periods | None = None
         self._heading = Heading()
@@ -53,12 +53,12 @@ class Localizer:
 
     @property
     def next_id(self) -> int:
-        return self._pipeline.tracker.next_id
+        return self._pipeline.tracker.identities.next_id
 
     @property
     def dead_channels(self) -> list[int]:
         """The stream's channels whose microphones are left out."""
-        alive = self._pipeline.microphones.in_use
+        alive = self._pipeline.front_end.microphones.in_use
         return [channel for mic, channel in enumerate(self._channels) if mic not in alive]
 
     def push(
@@ -94,7 +94,7 @@ class Localizer:
 
     def vote_map(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Azimuths round the circle, and the weight of the latest period's votes for each."""
-        mixture, mount = self._pipeline.mixture, self._pipeline.microphones.voter.mount
+        mixture, mount = self._pipeline.tracker.mixture, self._pipeline.front_end.voter.mount
         heading = self._heading.at(self._periods.cursor) if self._periods else 0.0
         bearings = (mixture.bearings[0] - heading).tolist()
         x, y, _ = np.transpose(list(map(mount.direction, bearings, mixture.heights[0].tolist())))
@@ -113,7 +113,7 @@ class Localizer:
             elif gap and self._periods:
                 self._periods.skip_to(first_sample)
         if not self._periods:
-            length, span = self.settings["period"], self._pipeline.framing.span
+            length, span = self.settings["period"], self._pipeline.front_end.framing.span
             self._periods = Periods(
                 len(self.array), self.sample_rate, length, span, first_sample or 0
             )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from srpnmf_ros.engine.geometry import MicArray, Shape
+from srpnmf_ros.acoustics.geometry import MicArray, Shape
 from srpnmf_ros.errors import InputError
 
 Vector = tuple[float, float, float]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from srpnmf_ros.engine.spectra import Floats
+from srpnmf_ros.acoustics.spectra import Floats
 
 SHIPPED = Path(__file__).with_name("calibration.npz")
 

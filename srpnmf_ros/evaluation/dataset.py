@@ -8,13 +8,13 @@ from pathlib import Path
 
 import soundfile
 
+from srpnmf_ros.config.arrays import ArrayFile
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation.render import render
 from srpnmf_ros.evaluation.room import Signal
 from srpnmf_ros.evaluation.scene import Scene
 from srpnmf_ros.evaluation.truth import TRUTH_FILE, Recording, truth_text
-from srpnmf_ros.io.arrays import ArrayFile
-from srpnmf_ros.io.output import new_file, new_folder
+from srpnmf_ros.io.writers.output import new_file, new_folder
 
 ARRAY_FILE = "array.yaml"
 

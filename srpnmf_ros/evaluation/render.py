@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from scipy.signal import butter, sosfilt
 
-from srpnmf_ros.engine.geometry import unit_vectors
+from srpnmf_ros.acoustics.geometry import unit_vectors
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation.room import Points, Room, Signal
 from srpnmf_ros.evaluation.scene import Machine, Scene, Speaker

@@ -18,7 +18,7 @@ from scipy.signal import oaconvolve
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
-from srpnmf_ros.engine.geometry import distances
+from srpnmf_ros.acoustics.geometry import distances
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation.scene import Scene
 

@@ -15,16 +15,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from srpnmf_ros import published
+from srpnmf_ros.acoustics.geometry import MicArray, Shape, unit_vectors
+from srpnmf_ros.config.arrays import load_array
+from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.estimate import Estimate
-from srpnmf_ros.engine.geometry import MicArray, Shape, unit_vectors
-from srpnmf_ros.engine.settings import Settings
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation import scoring
 from srpnmf_ros.evaluation.scoring import FIRST_TICK, TICK, Score
 from srpnmf_ros.evaluation.summary import Summary
 from srpnmf_ros.evaluation.truth import Recording, Talker
 from srpnmf_ros.io import audio
-from srpnmf_ros.io.arrays import load_array
 from srpnmf_ros.io.stream import Continuity, Stream
 from srpnmf_ros.published import STREAMING
 

@@ -15,7 +15,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from srpnmf_ros.engine.geometry import MicArray, Shape, unit_vectors, wrap
+from srpnmf_ros.acoustics.geometry import MicArray, Shape, unit_vectors, wrap
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation.truth import Talker
 

@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, MultipleLocator
 from numpy.typing import NDArray
 
+from srpnmf_ros.acoustics.geometry import MicArray, wrap
 from srpnmf_ros.engine.estimate import Estimate
-from srpnmf_ros.engine.geometry import MicArray, wrap
 
 COLUMNS = 1200  # about one a pixel; longer inputs share them, which keeps memory flat
 ROWS = 120

@@ -12,8 +12,8 @@ from typing import Any
 
 import yaml
 
+from srpnmf_ros.config.yamlfile import read_yaml
 from srpnmf_ros.errors import InputError, unknown
-from srpnmf_ros.io.yamlfile import read_yaml
 
 TRUTH_FILE = "truth.yaml"
 MAX_TALKERS = 10_000  # turns in one recording

@@ -117,7 +117,7 @@ def join_blocks(
 
 def _open_bag(path: Path, topic: str | None, heading_topic: str | None) -> Recording:
     try:
-        from srpnmf_ros.io.bag import AudioBag  # the nodes run without rosbags
+        from srpnmf_ros.io.bags.audio import AudioBag  # the nodes run without rosbags
     except ModuleNotFoundError as error:
         raise InputError(f"Reading a bag needs {error.name}: pip install rosbags.") from None
     bag = AudioBag(path, topic, heading_topic)

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from srpnmf_ros.acoustics.geometry import MicArray
 from srpnmf_ros.engine.estimate import Estimate
-from srpnmf_ros.engine.geometry import MicArray
 
 if TYPE_CHECKING:
     from srpnmf_ros.engine.localizer import Localizer

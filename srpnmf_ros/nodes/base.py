@@ -22,9 +22,9 @@ from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
-from srpnmf_ros.engine.settings import Setting
+from srpnmf_ros.config.node_parameters import NODES, is_for_other_node, is_known
+from srpnmf_ros.config.settings import Setting
 from srpnmf_ros.errors import InputError, unknown
-from srpnmf_ros.io.node_parameters import NODES, is_for_other_node, is_known
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 QUEUE_DEPTH = 1000  # messages; at 10x, 10 s of ours, or 1 s of a driver's that last 10 ms

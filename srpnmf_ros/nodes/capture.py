@@ -14,12 +14,12 @@ import numpy as np
 from nav_msgs.msg import Odometry
 from rclpy.duration import Duration
 
-from srpnmf_ros.engine.geometry import MicArray
+from srpnmf_ros.acoustics.geometry import MicArray
+from srpnmf_ros.checks.health import check_channels
+from srpnmf_ros.config.node_parameters import DEVICE, array_from
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.device import Microphone, request_for
-from srpnmf_ros.io.device_choice import DeviceError
-from srpnmf_ros.io.health import check_channels
-from srpnmf_ros.io.node_parameters import DEVICE, array_from
+from srpnmf_ros.io.device.choice import DeviceError
+from srpnmf_ros.io.device.microphone import Microphone, request_for
 from srpnmf_ros.io.stream import NS, Block, Continuity
 from srpnmf_ros.msg import AudioFrame
 from srpnmf_ros.nodes import BAG_HEADING, RESEND_WAIT

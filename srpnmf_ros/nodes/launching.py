@@ -15,10 +15,10 @@ from launch.logging import get_logger
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from srpnmf_ros.engine.settings import SETTINGS, Settings
+from srpnmf_ros.config.node_parameters import NODES, Switch, array_from, is_for_other_node
+from srpnmf_ros.config.parameters import read_parameters
+from srpnmf_ros.config.settings import SETTINGS, Settings
 from srpnmf_ros.errors import InputError, unknown
-from srpnmf_ros.io.node_parameters import NODES, Switch, array_from, is_for_other_node
-from srpnmf_ros.io.parameters import read_parameters
 from srpnmf_ros.nodes import LISTENING
 
 PACKAGE = "srpnmf_ros"

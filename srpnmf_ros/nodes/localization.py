@@ -11,11 +11,11 @@ from typing import Any
 
 from visualization_msgs.msg import MarkerArray
 
+from srpnmf_ros.config.node_parameters import array_from
+from srpnmf_ros.config.settings import SETTINGS, Settings
 from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.engine.localizer import Localizer
-from srpnmf_ros.engine.settings import SETTINGS, Settings
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.node_parameters import array_from
 from srpnmf_ros.io.stream import Block, Continuity, Stream
 from srpnmf_ros.msg import DoaArray, SourceCount
 from srpnmf_ros.nodes import LISTENING, conversions

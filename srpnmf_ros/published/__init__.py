@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from srpnmf_ros.acoustics.geometry import MicArray
+from srpnmf_ros.acoustics.spectra import Floats
+from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.estimate import Estimate
-from srpnmf_ros.engine.geometry import MicArray
-from srpnmf_ros.engine.settings import Settings
-from srpnmf_ros.engine.spectra import Floats
 from srpnmf_ros.errors import InputError, unknown
 from srpnmf_ros.published.clip import Clip, Framing
 from srpnmf_ros.published.methods import METHODS, Request

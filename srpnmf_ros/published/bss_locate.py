@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import convolve1d
 
-from srpnmf_ros.engine.spectra import TINY, Floats, Spectra, phat
+from srpnmf_ros.acoustics.spectra import TINY, Floats, Spectra, phat
 from srpnmf_ros.published.clip import PAPER_RATE, Clip
 
 NEIGHBOURS = (15, 3)  # bins and frames over which MVDRW estimates a covariance

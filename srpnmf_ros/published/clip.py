@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from srpnmf_ros.engine.geometry import MicArray, distances, unit_vectors
-from srpnmf_ros.engine.spectra import Floats, Spectra, stft
-from srpnmf_ros.engine.steering import steering_vectors
+from srpnmf_ros.acoustics.geometry import MicArray, distances, unit_vectors
+from srpnmf_ros.acoustics.response import FreeField
+from srpnmf_ros.acoustics.spectra import Floats, Spectra, stft
 
 PAPER_RATE = 16000  # Hz; audio at other rates is cut into the same milliseconds and band
 GRID_STEP = np.radians(2.5)
@@ -89,8 +89,8 @@ class Clip:
     @cached_property
     def steering(self) -> Spectra:
         """[bin, mic, azimuth]."""
-        return steering_vectors(
-            self.array.positions, unit_vectors(self.azimuths), self.frequencies, self.speed_of_sound
+        return FreeField(self.array.positions, self.speed_of_sound).towards(
+            unit_vectors(self.azimuths), self.frequencies
         )
 
     @property

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from srpnmf_ros.engine.mixture import laplacians
-from srpnmf_ros.engine.nested import Evidence, nested_sampling
-from srpnmf_ros.engine.spectra import Floats
+from srpnmf_ros.acoustics.spectra import Floats
+from srpnmf_ros.engine.tracking.mixture import laplacians
+from srpnmf_ros.engine.tracking.nested import Evidence, nested_sampling
 from srpnmf_ros.published.clip import Arc
 
 Doubles = NDArray[np.float64]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from srpnmf_ros.engine.spectra import Spectra
+from srpnmf_ros.acoustics.spectra import Spectra
 from srpnmf_ros.published import bss_locate, srp
 from srpnmf_ros.published.clip import GRID_STEP, Arc, Clip, Framing
 from srpnmf_ros.published.counting import BackgroundMixture, Doubles, LetterMixture

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
-from srpnmf_ros.engine.geometry import wrap
+from srpnmf_ros.acoustics.geometry import wrap
 from srpnmf_ros.published.result import Result
 
 DATA, MODEL, TALKER = "#9db4c8", "#14365c", "#c8452d"

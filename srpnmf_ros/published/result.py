@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from srpnmf_ros.acoustics.geometry import unit_vectors, wrap
 from srpnmf_ros.engine.estimate import Estimate, Source
-from srpnmf_ros.engine.geometry import unit_vectors, wrap
 from srpnmf_ros.published.clip import GRID_STEP
 from srpnmf_ros.published.counting import Doubles, Fit, Mixture
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from srpnmf_ros.engine.nmf import factorize, update_activations
-from srpnmf_ros.engine.spectra import TINY, Floats, Spectra, phat
+from srpnmf_ros.acoustics.spectra import TINY, Floats, Spectra, phat
+from srpnmf_ros.engine.frontend.nmf import factorize, update_activations
 from srpnmf_ros.published.clip import Arc, Clip
 
 Histogram = NDArray[np.float64]  # votes for each of a clip's azimuths

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from plane_wave import RATE, degrees_apart, talker
 
 from srpnmf_ros import InputError, Localizer, load_array
-from srpnmf_ros.io.arrays import PRESETS, load_array_file
-from srpnmf_ros.io.yamlfile import MAX_BYTES, read_yaml
+from srpnmf_ros.config.arrays import PRESETS, load_array_file
+from srpnmf_ros.config.yamlfile import MAX_BYTES, read_yaml
 
 PAIR = "positions: [[0, 0.03, 0], [0, -0.03, 0]]\n"
 

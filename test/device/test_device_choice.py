@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from srpnmf_ros import InputError, MicArray
-from srpnmf_ros.io.arrays import ArrayFile, load_array_file
-from srpnmf_ros.io.device import preset_of, request_for
-from srpnmf_ros.io.device_choice import Device, DeviceError, choose
+from srpnmf_ros.config.arrays import ArrayFile, load_array_file
+from srpnmf_ros.io.device.choice import Device, DeviceError, choose
+from srpnmf_ros.io.device.microphone import preset_of, request_for
 
 LAPTOP = Device(0, "HDA Intel PCH: ALC257 Analog (hw:0,0)", 2, 44100)
 ARRAY = Device(1, "ReSpeaker 4 Mic Array (UAC1.0): USB Audio (hw:1,0)", 6, 16000)

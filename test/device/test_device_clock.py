@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from srpnmf_ros.io.device_clock import ClockOffset, SampleClock
+from srpnmf_ros.io.device.clock import ClockOffset, SampleClock
 
 RATE, FRAMES = 16000, 1600
 

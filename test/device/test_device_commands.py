@@ -14,10 +14,10 @@ from plane_wave import RATE, degrees_apart, talker
 from virtual_microphone import needs_pulseaudio
 
 from srpnmf_ros import MicArray, load_array
+from srpnmf_ros.acoustics.geometry import unit_vectors
 from srpnmf_ros.cli import main
-from srpnmf_ros.engine.geometry import unit_vectors
-from srpnmf_ros.io.arrays import PRESETS, load_array_file
-from srpnmf_ros.io.orientation import Orientation, find_orientation
+from srpnmf_ros.config.arrays import PRESETS, load_array_file
+from srpnmf_ros.evaluation.orientation import Orientation, find_orientation
 
 NAME = "respeaker_usb_v2"
 ARRAY = load_array(NAME)

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from virtual_microphone import needs_pulseaudio
 
-from srpnmf_ros.io.arrays import load_array_file
-from srpnmf_ros.io.device import Microphone, list_devices, request_for
-from srpnmf_ros.io.device_choice import DeviceError
+from srpnmf_ros.config.arrays import load_array_file
+from srpnmf_ros.io.device.choice import DeviceError
+from srpnmf_ros.io.device.microphone import Microphone, list_devices, request_for
 
 pytestmark = needs_pulseaudio
 PRESET = load_array_file("respeaker_usb_v2")

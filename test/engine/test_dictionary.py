@@ -8,7 +8,7 @@ from rooms import RATE, SQUARE, heard, hears
 
 from srpnmf_ros import InputError, Localizer
 from srpnmf_ros.cli import main
-from srpnmf_ros.engine.dictionary import FREQUENCIES, Dictionary
+from srpnmf_ros.engine.frontend.dictionary import FREQUENCIES, Dictionary
 from srpnmf_ros.evaluation.scene import VOICES
 
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from rooms import RATE, SQUARE, heard, share
 
 from srpnmf_ros import Localizer
-from srpnmf_ros.engine.counting import Peak, count_posterior
-from srpnmf_ros.engine.evidence import NestedEvidence, laplace_evidence
-from srpnmf_ros.engine.mixture import Mixture
-from srpnmf_ros.engine.votes import CUES, Votes
+from srpnmf_ros.engine.frontend.votes import CUES, Votes
+from srpnmf_ros.engine.tracking.counting import Peak, count_posterior
+from srpnmf_ros.engine.tracking.evidence import NestedEvidence, laplace_evidence
+from srpnmf_ros.engine.tracking.mixture import Mixture
 
 
 @given(beliefs=st.lists(st.floats(0.001, 0.999), max_size=6), most=st.integers(1, 8))

@@ -10,7 +10,7 @@ from plane_wave import talker
 from rooms import RATE, SQUARE, heard, hears, person, share
 
 from srpnmf_ros import Localizer, MicArray, load_array
-from srpnmf_ros.engine.geometry import unit_vectors
+from srpnmf_ros.acoustics.geometry import unit_vectors
 from srpnmf_ros.evaluation.scene import VOICES, Machine
 from srpnmf_ros.io.audio import read_audio
 

@@ -10,7 +10,7 @@ from hypothesis.extra import numpy as arrays
 from rooms import RATE, SQUARE, azimuths, heard, hears
 
 from srpnmf_ros import InputError, Localizer, MicArray, Settings
-from srpnmf_ros.engine.settings import SETTINGS
+from srpnmf_ros.config.settings import SETTINGS
 
 
 @pytest.fixture(scope="module")

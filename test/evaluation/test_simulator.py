@@ -10,7 +10,7 @@ from scipy.signal import butter, csd, sosfilt, welch
 
 pyroomacoustics = pytest.importorskip("pyroomacoustics")
 
-from srpnmf_ros.engine.geometry import MicArray, unit_vectors  # noqa: E402
+from srpnmf_ros.acoustics.geometry import MicArray, unit_vectors  # noqa: E402
 from srpnmf_ros.errors import InputError  # noqa: E402
 from srpnmf_ros.evaluation.render import render  # noqa: E402
 from srpnmf_ros.evaluation.room import Room  # noqa: E402

@@ -19,8 +19,8 @@ from rosbags.highlevel import AnyReader
 
 from srpnmf_ros import Localizer, load_array
 from srpnmf_ros.cli import COMMANDS, main
-from srpnmf_ros.io.bag_types import our_types
-from srpnmf_ros.io.results import as_record
+from srpnmf_ros.io.bags.types import our_types
+from srpnmf_ros.io.writers.records import as_record
 
 SRPNMF = [sys.executable, "-m", "srpnmf_ros.cli"]
 DEMO = Path(sys.modules["srpnmf_ros"].__file__).parent / "evaluation/demo"

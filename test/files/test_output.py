@@ -1,7 +1,7 @@
 import pytest
 
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.output import new_file
+from srpnmf_ros.io.writers.output import new_file
 
 
 def test_a_file_appears_only_when_it_is_whole(tmp_path):

@@ -1,8 +1,8 @@
 import pytest
 
 from srpnmf_ros.cli.options import changed_settings, choose_array
+from srpnmf_ros.config.parameters import read_parameters
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.parameters import read_parameters
 
 
 @pytest.fixture

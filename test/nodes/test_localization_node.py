@@ -27,7 +27,7 @@ from srpnmf_ros.msg import AudioFrame, DoaArray, SourceCount
 from visualization_msgs.msg import Marker, MarkerArray
 
 from srpnmf_ros import Localizer, load_array
-from srpnmf_ros.engine.settings import SETTINGS
+from srpnmf_ros.config.settings import SETTINGS
 
 NODE = "localization_node"
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from srpnmf_ros import InputError, load_array
-from srpnmf_ros.engine.settings import SETTINGS
-from srpnmf_ros.io.node_parameters import array_from
-from srpnmf_ros.io.parameters import read_parameters
+from srpnmf_ros.config.node_parameters import array_from
+from srpnmf_ros.config.parameters import read_parameters
+from srpnmf_ros.config.settings import SETTINGS
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "config" / "localization.yaml"

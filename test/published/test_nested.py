@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from srpnmf_ros.engine.nested import nested_rounds, nested_sampling
+from srpnmf_ros.engine.tracking.nested import nested_rounds, nested_sampling
 from srpnmf_ros.published.clip import Arc
 from srpnmf_ros.published.counting import LetterMixture
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from srpnmf_ros import MicArray
-from srpnmf_ros.engine.geometry import unit_vectors
+from srpnmf_ros.acoustics.geometry import unit_vectors
 from srpnmf_ros.published import bss_locate, srp
 from srpnmf_ros.published.clip import Arc, Clip, Framing
 from srpnmf_ros.published.counting import BackgroundMixture, LetterMixture

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from srpnmf_ros import InputError, MicArray, load_array
-from srpnmf_ros.engine.geometry import unit_vectors, wrap
+from srpnmf_ros.acoustics.geometry import unit_vectors, wrap
 from srpnmf_ros.evaluation.truth import read_truth
 from srpnmf_ros.published import MAX_DURATION, METHODS, check_size, locate
 

@@ -10,7 +10,7 @@ import click
 import fitting
 import material
 
-from srpnmf_ros.engine.settings import Settings
+from srpnmf_ros.config.settings import Settings
 
 SCENES = 8000
 

@@ -11,13 +11,13 @@ from scenes import PERIOD, Drawn
 from scipy.optimize import brentq, minimize_scalar
 from scipy.special import expit
 
+from srpnmf_ros.acoustics.periods import Periods
+from srpnmf_ros.acoustics.spectra import Floats
+from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine import counting, votes
-from srpnmf_ros.engine.mixture import around
 from srpnmf_ros.engine.network import Calibration, Network
-from srpnmf_ros.engine.periods import Periods
 from srpnmf_ros.engine.pipeline import Pipeline
-from srpnmf_ros.engine.settings import Settings
-from srpnmf_ros.engine.spectra import Floats
+from srpnmf_ros.engine.tracking.mixture import around
 from srpnmf_ros.evaluation.scene import Scene
 from srpnmf_ros.evaluation.truth import Talker
 

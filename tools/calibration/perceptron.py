@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import block_diag
 
+from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.engine.network import Network
-from srpnmf_ros.engine.spectra import Floats
 
 BATCH = 512
 LEARNING_RATE = 6e-3

@@ -11,8 +11,8 @@ import numpy as np
 from scenes import PERIOD, Drawn, Random, speaking
 
 from srpnmf_ros import MicArray, load_array
-from srpnmf_ros.engine.geometry import distances, unit_vectors, wrap
-from srpnmf_ros.engine.spectra import Floats
+from srpnmf_ros.acoustics.geometry import distances, unit_vectors, wrap
+from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.evaluation.scene import SEPARATION, Scene, Speaker
 from srpnmf_ros.evaluation.truth import Recording, read_truth
 from srpnmf_ros.io.audio import read_audio

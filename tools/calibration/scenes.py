@@ -10,8 +10,8 @@ from scipy import fft
 from scipy.signal import istft, stft
 from scipy.spatial.distance import pdist
 
-from srpnmf_ros.engine.geometry import MicArray, Shape, unit_vectors
-from srpnmf_ros.engine.spectra import Floats
+from srpnmf_ros.acoustics.geometry import MicArray, Shape, unit_vectors
+from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation.render import TALKER_RMS, render
 from srpnmf_ros.evaluation.room import Room

@@ -1,0 +1,1 @@
+"""Geometry, array responses and spectra, which everything that hears is built on."""

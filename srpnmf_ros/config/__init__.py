@@ -1,0 +1,1 @@
+"""Settings, array files and presets, and parameter files."""

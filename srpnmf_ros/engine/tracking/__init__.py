@@ -1,0 +1,1 @@
+"""Who is there: votes to talkers and other sounds."""

@@ -1,0 +1,221 @@
+"""The window's votes as a mixture: Laplacian peaks, each free to walk, over a flat background.
+
+Bearings are in turns, so that wrapping is rounding. Each period takes one step of
+expectation-maximisation from the last period's fit, which makes a peak a track as well.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from srpnmf_ros.acoustics.linear import product
+from srpnmf_ros.acoustics.spectra import Floats
+from srpnmf_ros.engine.frontend.votes import CUES, Votes
+
+PEAKS = 8
+BINS = 72  # of the histogram in which new peaks are sought
+SEED_TIME = 0.6  # s over which unexplained votes gather into a new peak
+FIT_TIME = 1.3  # s over which a walk is taken to be steady
+WALK_RATE = 25 / 360  # turns/s: the prior's spread for one who walks
+WALK_LOG_ODDS = -2.0  # most talkers keep still
+FULL_SAY = 0.08  # of a peak's mass; a period with less counts for less
+LATELY = 0.15  # s; how long a vote is news
+FULL_STEP = 2.5  # weight; with less news than this, a peak moves only part of the way to its fit
+JITTER = 2 / 360  # turns: the error that all votes of one period share
+TRIAL_RATES = np.arange(-36, 37, 9, dtype=np.float32) / 360  # turns/s
+STROLL = 8 / 360  # turns/s; a slower peak may only be settling
+SYLLABLE = 1.5  # weight; less is too little to tell a walk by
+NEWCOMER = 1.2  # s; an older peak has shown whether it walks
+EMPTY = 0.5  # weight; half of one sure vote
+SAME_PEAK = 9 / 360  # turns; nearer than two heads side by side at 2 m
+BESIDE = 20 / 360  # turns; how far a walker gets in a pause between words
+# A vote is stored as its bearing, the intensity there, height, side, weight, width, and its cues.
+_NO_VOTE = np.array([0, 1, 0, 0, 0, 1], np.float32)[:, None, None]
+
+
+def laplacians(offsets: NDArray[Any], widths: NDArray[Any]) -> NDArray[Any]:
+    """Laplacians of height 1, at `offsets` from their centres."""
+    return _decay(np.abs(offsets) / widths)
+
+
+def _decay(misfits: NDArray[Any]) -> NDArray[Any]:
+    return np.exp(-np.minimum(misfits, 30))  # farther tails would become denormals, which are slow
+
+
+def around(turns: NDArray[Any]) -> NDArray[Any]:
+    """The shorter way round."""
+    return turns - np.rint(turns)
+
+
+class Fit(NamedTuple):
+    """How the peaks share the window's votes. Periods run from the newest to the oldest."""
+
+    shares: Floats  # [peak, vote]: the chance that each vote is each peak's
+    masses: Floats  # [peak, period]
+    totals: Floats  # [period], the background included
+    means: Floats  # [trait, peak], of the votes' traits; height and side come first
+    precisions: Floats  # [peak], of the centres, per turn squared
+    apart: Floats  # [peak, peak], turns; a peak is a whole turn from itself
+
+
+class Mixture:
+    def __init__(self, periods: int, period: float, votes: int, one_sided: bool) -> None:
+        self.period, self._span = period, 0.5 if one_sided else 1.0
+        self.ages = (np.arange(periods, dtype=np.float32) + 0.5) * period  # s
+        self._votes = np.zeros((6 + CUES, periods, votes), np.float32)
+        self.bearings, self.intensity, self.heights, _, self.weights, self.widths = self._votes[:6]
+        self._flat = self._votes.reshape(len(self._votes), -1)
+        self._votes[:6] = _NO_VOTE
+
+        self._paths = np.zeros((2, PEAKS), np.float32)
+        self.centres, self.rates = self._paths  # turns now, and turns/s
+        self.masses = np.zeros(PEAKS, np.float32)
+        self._born = [0.0] * PEAKS  # s
+        self._now = 0.0
+        self.serials = list(range(PEAKS))  # a peak that is replaced gets a new one
+        self._background = 1.0  # mass per turn
+        self._unexplained = np.zeros(BINS)
+
+        self._recency = np.exp(-self.ages / FIT_TIME)
+        self._lately = np.exp((self.ages[0] - self.ages) / LATELY) / FULL_STEP
+        self._powers = np.vander(-self.ages, 3, increasing=True).astype(np.float32)
+        self._times = self._powers[:, :2].T.repeat(votes, axis=1)
+        bins = np.arange(BINS) / BINS
+        self._smoothing = laplacians(around(bins[:, None] - bins), np.array(1.2 / BINS))
+        self._ones = np.ones(votes, np.float32)  # a product sums faster than `sum` does
+        self._all_peaks = np.ones(PEAKS, np.float32)
+        self._same = np.eye(PEAKS, dtype=np.float32)
+
+    def advance(self, periods: int) -> None:
+        """Age the window. The new periods have no votes yet."""
+        periods = min(periods, len(self.ages))
+        self._now += periods * self.period
+        # One move of the raw memory shifts every row. What spills into the new periods is reset.
+        everything, shift = self._votes.ravel().data, periods * len(self._ones)
+        everything[shift:] = everything[:-shift]
+        self._votes[:6, :periods] = _NO_VOTE
+        self.centres[:] = around(self.centres + periods * self.period * self.rates)
+        self._unexplained *= math.exp(-periods * self.period / SEED_TIME)
+
+    def add(self, votes: Votes, headings: Floats) -> None:
+        """Take this period's votes. Those that no peak explains may start one."""
+        bearings, weights, widths = votes.bearings + headings, votes.weights, votes.widths
+        explained = self.masses.dot(laplacians(around(bearings - self.centres[:, None]), widths))
+        background = self._background * widths
+        intensity = explained / 2 + background
+        new = self._votes[:, 0, : len(weights)]
+        new[:6] = bearings, intensity, votes.heights, votes.sides, weights, widths
+        new[6:] = votes.cues
+        stray = weights * background / intensity
+        bins = np.rint(bearings * BINS).astype(np.intp) % BINS
+        self._unexplained += np.bincount(bins, stray, BINS)
+        gathered = self._smoothing.dot(self._unexplained)
+        best = int(gathered.argmax())
+        if self._seed(best / BINS, float(gathered[best])):
+            self._unexplained *= 1 - np.sqrt(self._smoothing[best])
+
+    def _seed(self, centre: float, mass: float) -> bool:
+        """Start a peak in place of the weakest, unless the votes are a neighbour's who moves."""
+        masses = self.masses.tolist()
+        peak = masses.index(min(masses))
+        if mass <= masses[peak]:
+            return False
+        neighbours = [
+            other
+            for other, place in enumerate(self.centres.tolist())
+            if masses[other] > mass and abs(math.remainder(place - centre, 1)) < BESIDE
+        ]
+        if any(abs(self.rates[other]) > STROLL for other in neighbours):
+            return False  # a walker has stopped or turned back, and their peak will follow
+        rate = self._likeliest_rate(centre, mass) if mass > SYLLABLE else 0
+        if rate and neighbours and all(map(self._is_new, neighbours)):
+            peak = max(neighbours, key=masses.__getitem__)  # a newcomer turns out to be walking
+        else:
+            self.masses[peak], self._born[peak] = mass, self._now
+            self.serials[peak] += PEAKS
+        self._paths[:, peak] = centre, rate
+        return True
+
+    def _is_new(self, peak: int) -> bool:
+        return self._now - self._born[peak] < NEWCOMER
+
+    def _likeliest_rate(self, centre: float, mass: float) -> float:
+        """A soft walker is heard in snatches, which only a peak born walking joins up."""
+        paths = centre - TRIAL_RATES[:, None] * self.ages
+        heights = laplacians(around(self.bearings - paths[:, :, None]), self.widths)
+        gains = np.log1p(heights * (2 * mass / self.intensity)).reshape(len(paths), -1)
+        log_odds = gains @ self.weights.ravel() + WALK_LOG_ODDS * (TRIAL_RATES != 0)
+        return TRIAL_RATES[log_odds.argmax()]
+
+    def refit(self) -> Fit | None:
+        """None if the window holds next to nothing."""
+        totals = self.weights.dot(self._ones)
+        total = sum(totals.tolist())
+        if total < EMPTY:
+            self.masses[:] = 0
+            return None
+        apart = self._merge()
+        bearings, intensity, _, _, weights, widths = self._flat[:6]
+        offsets = around(bearings - self._paths.T.dot(self._times))
+        sharpness = 1 / widths
+        misfits = np.abs(offsets) * sharpness
+        shares = _decay(misfits)
+        shares *= 0.5 * self.masses[:, None]
+        # All in mass per width, which spares scaling each Laplacian to unit area.
+        np.add(self._all_peaks.dot(shares), self._background * widths, out=intensity)
+        shares /= intensity
+
+        # The median, which fits a Laplacian, is a mean whose weights fall with the misfit.
+        terms = np.empty((3, *shares.shape), np.float32)
+        claims = np.multiply(shares, weights, out=terms[0])
+        np.divide(claims * np.square(sharpness), 1 + misfits, out=terms[1])
+        np.multiply(terms[1], offsets, out=terms[2])
+        by_period = terms.reshape(3, PEAKS * len(totals), -1) @ self._ones
+        masses, precisions, pulls = by_period.reshape(3, PEAKS, -1)
+        self._walk(masses, precisions, pulls)
+
+        mass, precision, _ = by_period.reshape(3, PEAKS, -1).sum(axis=2)
+        self.masses = mass * (mass > 1e-3)
+        self._background = (max(total - sum(mass.tolist()), 0) + 0.2) / self._span
+        means = product(self._flat[2:], claims.T) / (mass + 1e-3)
+        return Fit(shares, masses, totals, means, precision, apart)
+
+    def _walk(self, masses: Floats, precisions: Floats, pulls: Floats) -> None:
+        """Move each peak toward its votes, [peak, period], and let it walk as far as they show."""
+        # A stray or two in a pause must not outweigh the speech before it.
+        say = np.minimum(masses / (FULL_SAY * self.masses[:, None] + 1e-6), 1)
+        trust = say * self._recency / (1 + JITTER**2 * precisions)
+        moments, pulled = (trust * precisions).dot(self._powers), (trust * pulls).dot(self._powers)
+        # In a pause the window only loses votes, so a peak keeps to the path that more had shown.
+        for peak, news in enumerate(masses.dot(self._lately).tolist()):
+            if news < 0.01:  # not worth the arithmetic
+                continue
+            weight, time, time_squared = moments[peak].tolist()
+            pull, moment, _ = pulled[peak].tolist()
+            rate = self.rates.item(peak)
+            # A weighted line through the periods, its slope shrunk by the chance of a walk.
+            weight += 0.01
+            mean_time = time / weight
+            spread = max(time_squared - mean_time * time, 0)
+            trend = moment - mean_time * pull + rate * spread
+            certainty = spread * WALK_RATE**2 + 1
+            walking = trend * WALK_RATE**2 / certainty
+            walking /= 1 + math.sqrt(certainty) * math.exp(-WALK_LOG_ODDS - trend * walking / 2)
+            step = min(news, 1)
+            self.centres[peak] += step * (pull / weight + (rate - walking) * mean_time)
+            self.rates[peak] = rate + step * (walking - rate)
+
+    def _merge(self) -> Floats:
+        """Make one of two peaks that have been together for a second. Crossing ones stay two."""
+        now = around(self.centres[:, None] - self.centres)
+        apart = np.abs(now) + self._same
+        for kept, lost in zip(*(apart < SAME_PEAK).nonzero(), strict=True):
+            before = now[kept, lost] - self.rates[kept] + self.rates[lost]
+            together = abs(before) < SAME_PEAK or self._is_new(lost)
+            if together and self.masses[kept] >= self.masses[lost] > 0:
+                self.masses[kept] += self.masses[lost]
+                self.masses[lost] = 0
+                self.serials[lost] += PEAKS
+        return apart

@@ -22,6 +22,7 @@ class Microphones:
         self._array, self._band = array, framing.band
         self._alive = self.in_use = tuple(self._order)
         self._doubts = self._periods = 0
+        self.findings, self.misled = (), False
 
     def listen(self, spectra: Spectra) -> Spectra:
         """Of spectra[frame, mic, bin], those of the microphones in use."""

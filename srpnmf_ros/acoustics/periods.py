@@ -1,6 +1,6 @@
 """Cuts a stream into equal periods, whatever the size of the blocks that it arrives in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ class Period(NamedTuple):
     end: int  # as a sample index
     skipped: int  # whole periods lost just before it
     samples: Floats  # [sample, mic], valid until the next period; silence if some were lost
+    playback: Floats | None = None  # [sample, channel] beside them, if the stream has any
 
 
 class Periods:
@@ -26,7 +27,7 @@ class Periods:
     def __init__(self, mics: int, rate: float, period: float, span: int, origin: int) -> None:
         self.cursor = self._origin = self._whole_since = origin
         self._rate, self._length = rate, period * rate
-        self._buffer = np.zeros((mics, span), np.float32)
+        self._mics, self._buffer = mics, np.zeros((mics, span), np.float32)
         self._index = self._skipped = 0
 
     def skip_to(self, sample: int) -> None:
@@ -37,9 +38,13 @@ class Periods:
         self._index, self.cursor, self._whole_since = index, sample, sample
         self._buffer[:] = 0
 
-    def fill(self, samples: NDArray[np.number], channels: list[int]) -> Iterator[Period]:
+    def fill(
+        self, samples: NDArray[np.number], microphones: Sequence[int], playback: Sequence[int] = ()
+    ) -> Iterator[Period]:
         """The periods that these channels of samples[sample, channel] complete."""
-        span = self._buffer.shape[1]
+        channels, mics, span = [*microphones, *playback], self._mics, self._buffer.shape[1]
+        if len(channels) != len(self._buffer):
+            self._buffer = np.pad(self._buffer[:mics], ((0, len(playback)), (0, 0)))
         while len(samples):
             end = self._start(self._index + 1)
             missing = end - self.cursor
@@ -52,7 +57,10 @@ class Periods:
                 return
             whole = self._whole_since <= self._start(self._index)
             time = (end - self._origin) / self._rate
-            yield Period(time, end, self._skipped, self._buffer.T if whole else 0 * self._buffer.T)
+            held = self._buffer if whole else 0 * self._buffer
+            yield Period(
+                time, end, self._skipped, held[:mics].T, held[mics:].T if playback else None
+            )
             self._index, self._skipped = self._index + 1, 0
             step = self._start(self._index + 1) - end
             self._buffer[:, :-step] = self._buffer[:, step:]

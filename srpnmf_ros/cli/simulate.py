@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from srpnmf_ros.cli.display import progress, require_extra
+from srpnmf_ros.cli.display import progress
 from srpnmf_ros.cli.options import PATH, FiniteRange, array_option, choose_array, force_option
 from srpnmf_ros.errors import InputError
 
@@ -76,7 +76,6 @@ def command(
 
     FOLDER gets the audio, array.yaml and truth.yaml, ready for `srpnmf evaluate FOLDER`.
     """
-    require_extra("pyroomacoustics", "simulate")
     from srpnmf_ros.evaluation.dataset import write_scenes
     from srpnmf_ros.evaluation.scene import VOICES, random_scene
     from srpnmf_ros.io.audio import find_recordings

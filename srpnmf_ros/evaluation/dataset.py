@@ -10,8 +10,8 @@ import soundfile
 
 from srpnmf_ros.config.arrays import ArrayFile
 from srpnmf_ros.errors import InputError
+from srpnmf_ros.evaluation.excerpt import Samples
 from srpnmf_ros.evaluation.render import render
-from srpnmf_ros.evaluation.room import Signal
 from srpnmf_ros.evaluation.scene import Scene
 from srpnmf_ros.evaluation.truth import TRUTH_FILE, Recording, truth_text
 from srpnmf_ros.io.writers.output import new_file, new_folder
@@ -64,7 +64,7 @@ def _recording(file: Path, scene: Scene, clean: bool) -> Recording:
     )
 
 
-def _write(path: Path, samples: Signal, rate: int) -> None:
+def _write(path: Path, samples: Samples, rate: int) -> None:
     try:
         soundfile.write(bytes(path), samples, rate, "PCM_16")
     except RuntimeError as error:

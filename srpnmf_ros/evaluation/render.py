@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy.signal import butter, sosfilt
 
 from srpnmf_ros.acoustics.geometry import unit_vectors
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.evaluation.room import Points, Room, Signal
-from srpnmf_ros.evaluation.scene import Machine, Scene, Speaker
-from srpnmf_ros.io.audio import read_voice
+from srpnmf_ros.evaluation.excerpt import Samples
+from srpnmf_ros.evaluation.room import Points, Room
+from srpnmf_ros.evaluation.scene import Machine, Playing, Scene, Sound, Speaker
 
 TALKER_RMS = 0.03  # of full scale, at a level of 0 dB
 SELF_NOISE = 0.1  # each microphone's own hiss, as a share of the diffuse noise's amplitude
-SILENCE = 0.1  # speech starts at the first sample above this share of its RMS
-LEAD_IN = 30.0  # s of silence that a speech file may start with
 MAX_SAMPLES = 200_000_000  # over all channels: 26 minutes of 8 at 16 kHz
 
 
@@ -26,8 +24,9 @@ MAX_SAMPLES = 200_000_000  # over all channels: 26 minutes of 8 at 16 kHz
 class Rendering:
     """Audio [frame, channel], laid out as the array's stream; other channels are silent."""
 
-    samples: Signal
-    clean: tuple[Signal, ...]  # each speaker with its echoes and nothing else, if asked for
+    samples: Samples
+    clean: tuple[Samples, ...]  # each speaker with its echoes and nothing else, if asked for
+    sounds: tuple[Samples, ...] = ()  # the same for each of the scene's `sounds`
 
 
 def render(scene: Scene, *, clean: bool = False) -> Rendering:
@@ -35,64 +34,55 @@ def render(scene: Scene, *, clean: bool = False) -> Rendering:
     array, rate = scene.array, scene.sample_rate
     frames = round(scene.duration * rate)
     channels = list(array.channels or range(len(array)))
-    width = array.stream_channels or max(channels) + 1
-    if frames * width * (1 + clean * len(scene.speakers)) > MAX_SAMPLES:
+    width = array.stream_channels or max(*channels, *array.playback_channels) + 1
+    if frames * width * (1 + clean * len(scene.speakers + scene.sounds)) > MAX_SAMPLES:
         raise InputError(
             f"The scene has more than {MAX_SAMPLES:,} samples over all channels. "
             "Make several shorter ones."
         )
     rng = np.random.default_rng(scene.seed)
     room = Room(scene, rng)
-    gains = _amplitude(scene.gain_error_db) ** rng.uniform(-1, 1, len(array))
+    gains = _amplitude(scene.gain_error_db) ** rng.uniform(-1, 1, len(array)).astype(np.float32)
 
-    def as_stream(heard: Signal, first: int = 0) -> Signal:
-        stream = np.zeros((frames, width), np.float32)
+    def as_stream(heard: Samples, first: int = 0) -> Samples:
+        stream = np.zeros((width, frames), np.float32).T
         heard = heard[: frames - first]
-        stream[first : first + len(heard), channels] = heard * gains.astype(np.float32)
+        for channel, gain, microphone in zip(channels, gains, heard.T, strict=True):
+            np.multiply(microphone, gain, out=stream[first : first + len(heard), channel])
         return stream
 
-    noise = _filtered(room.diffuse(frames), "lowpass", scene.noise_corner, rate)
-    noise += SELF_NOISE * _rms(noise) * rng.standard_normal(noise.shape, dtype=np.float32)
+    noise = room.background(frames, scene.noise_corner, SELF_NOISE)
     samples = as_stream(_at_level(noise, frames, -scene.snr_db))
     images = []
-    for speaker in scene.speakers:
-        first, last = (round(min(t, scene.duration) * rate) for t in (speaker.start, speaker.end))
-        if last <= first:
-            raise InputError("Each talker must start before its end, and before the scene's.")
-        dry = _speech(speaker, last - first, rate)
-        path = partial(_place, speaker, speaker.azimuth_rate_deg, speaker.start)
-        heard = room.hear(dry, speaker.start, path)
-        image = as_stream(_at_level(heard, len(dry), speaker.level_db), first)
+    sources: tuple[Speaker | Sound, ...] = (*scene.speakers, *scene.sounds)
+    for source in sources:
+        dry = scene.dry(source)
+        path = _path(source, source.azimuth_rate_deg, source.start)
+        heard = room.hear(dry, source.start, path, source.facing_deg)
+        image = as_stream(_at_level(heard, len(dry), source.level_db), round(source.start * rate))
         samples += image
         if clean:
             images.append(image)
     for machine in scene.machines:
-        path = partial(_place, machine, machine.onboard * scene.yaw_rate_deg, 0.0)
+        path = _path(machine, machine.onboard * scene.yaw_rate_deg, 0.0)
         # It is already running when the recording starts, so its echoes have built up.
         times = np.arange(-rate, frames) / rate
         heard = room.hear(_machine_sound(machine, times, rate, rng), -1.0, path)[rate:]
         samples += as_stream(_at_level(heard, frames, machine.level_db))
-    return Rendering(samples, tuple(images))
+    speakers = len(scene.speakers)
+    return Rendering(np.ascontiguousarray(samples), (*images[:speakers],), (*images[speakers:],))
 
 
-def _place(source: Speaker | Machine, rate_deg: float, start: float, time: float) -> Points:
-    azimuth = source.azimuth_deg + rate_deg * (time - start)
-    return source.distance * unit_vectors(np.radians(azimuth), np.radians(source.elevation_deg))
+def _path(source: Playing | Machine, rate_deg: float, start: float) -> Callable[[float], Points]:
+    def place(time: float) -> Points:
+        azimuth = source.azimuth_deg + rate_deg * (time - start)
+        return source.distance * unit_vectors(np.radians(azimuth), np.radians(source.elevation_deg))
+
+    fixed = place(start)
+    return place if rate_deg else lambda _: fixed
 
 
-def _speech(speaker: Speaker, frames: int, rate: int) -> Signal:
-    """Speech that begins on its first sample, so that `start` is true."""
-    voice = read_voice(speaker.speech, rate, speaker.offset + frames / rate + LEAD_IN)
-    loud = np.flatnonzero(np.abs(voice) > SILENCE * _rms(voice))
-    if not len(loud):
-        raise InputError(f"{speaker.speech} is silent. Give a recording of one person talking.")
-    first = loud[np.searchsorted(loud, speaker.offset * rate % loud[-1])]
-    speech = np.resize(np.roll(voice[loud[0] : loud[-1] + 1], loud[0] - first), frames)
-    edge = np.minimum(np.arange(1, frames + 1), np.arange(frames, 0, -1))
-    return speech * np.minimum(edge / (0.005 * rate), 1).astype(np.float32)  # no clicks
-
-
-def _machine_sound(machine: Machine, times: Points, rate: int, rng: np.random.Generator) -> Signal:
+def _machine_sound(machine: Machine, times: Points, rate: int, rng: np.random.Generator) -> Samples:
     speed = np.interp(times, *np.transpose(machine.speeds))
     seconds = np.arange(times[0], times[-1] + 1, 0.25)
     flutter = 1 + 0.003 * np.interp(times, seconds, rng.standard_normal(len(seconds)))
@@ -108,13 +98,13 @@ def _machine_sound(machine: Machine, times: Points, rate: int, rng: np.random.Ge
     return _filtered(sound, "highpass", 60.0, rate)
 
 
-def _filtered(signal: Signal | Points, kind: str, corner: float, rate: int) -> Signal:
+def _filtered(signal: Samples | Points, kind: str, corner: float, rate: int) -> Samples:
     return sosfilt(
         butter(1, corner, kind, fs=rate, output="sos").astype(np.float32), signal, axis=0
     ).astype(np.float32)
 
 
-def _at_level(heard: Signal, frames: int, level_db: float) -> Signal:
+def _at_level(heard: Samples, frames: int, level_db: float) -> Samples:
     """Scaled so that its first `frames` have the level."""
     return heard * (TALKER_RMS * _amplitude(level_db) / (_rms(heard[:frames]) or 1))
 
@@ -123,5 +113,5 @@ def _amplitude(level_db: float) -> float:
     return float(10 ** (level_db / 20))
 
 
-def _rms(signal: Signal) -> float:
-    return math.sqrt(np.mean(np.square(signal), dtype=np.float64))
+def _rms(signal: Samples) -> float:
+    return math.sqrt(np.mean(np.square(signal)))

@@ -1,35 +1,38 @@
 """How sound gets from a place in a scene's room to the microphones.
 
-pyroomacoustics finds the room's image sources, once. The first echoes are made from those and
-follow a source or an array that moves. Later ones are too dense to tell from diffuse noise that
-dies away, which costs far less to make.
+The first echoes come from the room's image sources, and follow a source or an array that moves.
+Later ones are too dense to tell from diffuse noise that dies away, which costs far less to make.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
-import pyroomacoustics
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import fft
 from scipy.signal import oaconvolve
 from scipy.spatial.distance import cdist
-from scipy.spatial.transform import Rotation
 
-from srpnmf_ros.acoustics.geometry import distances
+from srpnmf_ros.acoustics.geometry import unit_vectors
+from srpnmf_ros.acoustics.pose import Pose
+from srpnmf_ros.acoustics.response import FreeField, Sphere
 from srpnmf_ros.errors import InputError
+from srpnmf_ros.evaluation.excerpt import Samples
 from srpnmf_ros.evaluation.scene import Scene
 
-Signal = NDArray[np.float32]
 Points = NDArray[np.float64]
 
 EARLY = 0.08  # s of echoes that come from image sources
 STEP = 0.04  # s between responses along a path; a turn at 60°/s moves 2.4° in it
-OVERSAMPLING = 8  # echoes are placed on a grid this much finer than the samples
+OVERSAMPLING = 4  # echoes are placed on a grid this much finer than the samples
 COHERENCE_STEP = 20.0  # Hz over which a diffuse field's coherence is taken as constant
 SABINE = 0.161  # s/m
+SPHERE_ANGLES = 721  # from a microphone's own side of a sphere to the far side
+SPHERE_RINGING = 8  # samples that a sphere's response lasts beyond the way round it
+HEAD_CORNER = 700.0  # Hz above which a voice falls 6 dB an octave behind the head
 
 
 class Room:
@@ -40,91 +43,166 @@ class Room:
         self._speed = 331.3 * math.sqrt(1 + scene.temperature / 273.15)
         errors = rng.standard_normal((len(scene.array), 3))
         errors *= scene.position_error / np.linalg.norm(errors, axis=1, keepdims=True)
-        self._microphones = scene.array.positions - scene.array.positions.mean(axis=0) + errors
+        self._microphones = scene.array.positions - scene.centre + errors
+        self._on_sphere = scene.array.body == "sphere"
+        self._body = (Sphere if self._on_sphere else FreeField)(self._microphones, self._speed)
+        self._bands = np.arange(COHERENCE_STEP / 2, self._rate / 2, COHERENCE_STEP)
+        self._coherence = self._body.diffuse(self._bands)  # [band, mic, mic]
+        self._check_inside(self._microphones, "The array")
 
-        size, place = np.array(scene.room), np.array(scene.place)
-        self._check_inside(place + self._microphones, "The array")
+        size = np.array(scene.room)
         surface = 2 * size @ np.roll(size, 1)
         absorption = min(1.0, SABINE * size.prod() / (surface * max(scene.t60, 1e-6)))
         diagonal = float(np.linalg.norm(size))
         self._horizon = max(EARLY * self._speed, 2 * diagonal)  # m
-        shoebox = pyroomacoustics.ShoeBox(
-            size,
-            materials=pyroomacoustics.Material(absorption),
-            max_order=int(self._horizon * np.linalg.norm(1 / size)) + 3,
-        )
-        shoebox.add_source(place).add_microphone(place).image_source_model()
-        source = shoebox.sources[0]
-        ranges = np.linalg.norm(source.images.T - place, axis=1)
-        near = ranges < self._horizon
-        self._images = source.images.T[near] - place  # [image, xyz] of a source at the array
-        self._mirrors = 1 - 2 * (source.orders_xyz.T[near] % 2)  # how each follows the source
-        self._damping = source.damping[0, near]
+        self._images, self._mirrors, bounces = _images(size, np.array(scene.place), self._horizon)
+        self._damping = math.sqrt(1 - absorption) ** bounces
         reach = self._horizon + diagonal + scene.array.aperture
         self._length = fft.next_fast_len(int(reach / self._speed * self._rate) + 2, real=True)
 
         # Images fill space evenly, so the tail starts from the energy of the farthest ones.
-        farthest = self._damping[ranges[near] > 0.8 * self._horizon]
+        farthest = self._damping[np.linalg.norm(self._images, axis=1) > 0.8 * self._horizon]
         density = 4 * np.pi * self._speed / (size.prod() * self._rate)
         self._tail_level = math.sqrt(density * np.mean(farthest**2))
 
-        frequencies = np.arange(COHERENCE_STEP / 2, self._rate / 2, COHERENCE_STEP)
-        delays = distances(self._microphones) / self._speed
-        values, vectors = np.linalg.eigh(np.sinc(2 * frequencies[:, None, None] * delays))
-        roots = (vectors * np.sqrt(values.clip(0))[:, None]) @ vectors.transpose(0, 2, 1)
-        self._coherence_roots = roots.astype(np.complex64)  # [band, mic, mic]
-
-    def diffuse(self, frames: int) -> Signal:
+    def diffuse(self, frames: int) -> Samples:
         """White noise of unit power that comes from everywhere, [frame, mic]."""
-        bands, microphones, _ = self._coherence_roots.shape
-        bins = fft.next_fast_len(frames // (2 * bands) + 1)
-        parts = self._rng.standard_normal((bands, bins, 2 * microphones), dtype=np.float32)
-        spectrum = (parts.view(np.complex64) @ self._coherence_roots).reshape(-1, microphones)
-        return fft.irfft(spectrum, 2 * len(spectrum), axis=0, norm="ortho")[:frames] / math.sqrt(2)
+        return self._noise(frames, self._coherence).T
 
-    def hear(self, dry: Signal, start: float, path: Callable[[float], Points]) -> Signal:
-        """[frame, mic] of a sound that begins at `start`; `path(time)` is seen from the array."""
+    def background(self, frames: int, corner: float, hiss: float) -> Samples:
+        """Diffuse noise that falls above `corner` Hz, with each microphone's share of `hiss`."""
+        warped = np.tan(np.pi * self._bands / self._rate) / np.tan(np.pi * corner / self._rate)
+        power = 1 / (1 + warped**2)  # of a first-order filter
+        own = hiss**2 * power.mean() * np.eye(len(self._microphones))
+        return self._noise(frames, power[:, None, None] * self._coherence + own).T
+
+    def hear(
+        self,
+        dry: Samples,
+        start: float,
+        path: Callable[[float], Points],
+        facing_deg: float | None = None,
+    ) -> Samples:
+        """[frame, mic] of a sound that begins at `start`.
+
+        `path(time)` is its place, from where the array starts. With `facing_deg` it is beamed as a
+        voice is, so far counter-clockwise from that start.
+        """
         step = round(STEP * self._rate)
         times = start + np.arange(len(dry) // step + 2) * step / self._rate
         places = np.array([path(time) for time in times])
-        self._check_inside(places + self._scene.place, "A talker or a machine")
-        response = self._tail()
-        if not self._scene.yaw_rate_deg and (places == places[0]).all():
-            response[: self._length] += self._early(places[0], start)
-            return oaconvolve(dry[:, None], response, axes=0)
+        self._check_inside(places, "A talker or a sound")
+        response = self._tail(beamed=facing_deg is not None)
+        if self._scene.still and (places == places[0]).all():
+            response[:, : self._length] += self._early(places[0], start, facing_deg)
+            return oaconvolve(dry[None], response, axes=1).T
 
         padded = np.pad(dry, (step, 2 * step))
-        heard = oaconvolve(padded[:, None], response, axes=0)
-        fade = np.hanning(2 * step + 1)[:-1, None].astype(np.float32)
+        heard = oaconvolve(padded[None], response, axes=1)
+        fade = np.hanning(2 * step + 1)[:-1].astype(np.float32)
         size = fft.next_fast_len(2 * step + self._length, real=True)
         for n, (time, place) in enumerate(zip(times, places, strict=True)):
-            piece = fft.rfft(padded[n * step : (n + 2) * step, None] * fade, size, axis=0)
-            echoes = fft.irfft(piece * fft.rfft(self._early(place, time), size, axis=0), size, 0)
-            span = heard[n * step : n * step + size]
-            span += echoes[: len(span)]
-        return heard[step:]
+            piece = fft.rfft(padded[n * step : (n + 2) * step] * fade, size)
+            echoes = fft.irfft(piece * fft.rfft(self._early(place, time, facing_deg), size), size)
+            span = heard[:, n * step : n * step + size]
+            span += echoes[:, : span.shape[1]]
+        return heard[:, step:].T
 
-    def _early(self, place: Points, time: float) -> Signal:
-        """The direct sound and the first echoes, [frame, mic]."""
-        microphones = Rotation.from_euler("z", self._scene.yaw_at(time)).apply(self._microphones)
-        ranges = cdist(microphones, self._images + self._mirrors * place)  # [mic, image]
+    def _noise(self, frames: int, covariance: NDArray[np.floating]) -> Samples:
+        """[mic, frame] with a covariance [band, mic, mic]."""
+        bands, microphones, _ = covariance.shape
+        roots = np.linalg.cholesky(covariance + 1e-6 * np.eye(microphones)).astype(np.float32)
+        bins = fft.next_fast_len(frames // (2 * bands) + 1, real=True)
+        # Uniform numbers are quicker to draw, and the transform makes them Gaussian.
+        parts = self._rng.random((bands, microphones, 2 * bins), dtype=np.float32) - 0.5
+        mixed = (math.sqrt(6) * roots @ parts).view(np.complex64)
+        spectrum = mixed.transpose(1, 0, 2).reshape(microphones, -1)
+        return fft.irfft(spectrum, 2 * bands * bins, norm="ortho")[:, :frames]
+
+    def _early(self, place: Points, time: float, facing_deg: float | None) -> Samples:
+        """The direct sound and the first echoes, [mic, frame]."""
+        pose = self._scene.pose_at(time)
+        sources = self._images + self._mirrors * place - pose.position
+        arrivals = self._on_a_sphere if self._on_sphere else self._in_free_air
+        spectrum = arrivals(sources, self._damping, pose)
+        if facing_deg is not None:
+            mouths = self._mirrors * unit_vectors(
+                math.atan2(-place[1], -place[0]) + math.radians(facing_deg)
+            )
+            away = np.einsum("ij,ij->i", mouths, sources) / np.linalg.norm(sources, axis=1)
+            behind = arrivals(sources, self._damping * (1 + away) / 2, pose)
+            spectrum -= behind * _head_shadow(fft.rfftfreq(self._length, 1 / self._rate))
+        return fft.irfft(spectrum, self._length)
+
+    def _in_free_air(self, sources: Points, strengths: Points, pose: Pose) -> NDArray[np.complex64]:
+        """The spectrum [mic, frequency] of a click from each of sources[image, xyz]."""
+        ranges = cdist(self._microphones @ pose.rotation.T, sources)  # [mic, image]
         width = self._length * OVERSAMPLING
-        part, whole = np.modf(ranges * (self._rate * OVERSAMPLING / self._speed))
-        cells = (whole.astype(int) + width * np.arange(len(ranges))[:, None]).ravel()
-        amplitudes = self._damping / ranges
-        fine = np.bincount(cells, (amplitudes * (1 - part)).ravel(), width * len(ranges))
-        fine += np.bincount(cells + 1, (amplitudes * part).ravel(), len(fine))
-        return fft.irfft(fft.rfft(fine.astype(np.float32).reshape(-1, width)), self._length).T
+        delays = ranges * (self._rate * OVERSAMPLING / self._speed)
+        whole = delays.astype(int)
+        cells = (whole % (width - 1) + width * np.arange(len(ranges))[:, None]).ravel()
+        amplitudes = (strengths / ranges).ravel()
+        later = amplitudes * (delays - whole).ravel()
+        fine = np.zeros(width * len(ranges), np.float32)
+        np.add.at(fine, cells, (amplitudes - later).astype(np.float32))
+        np.add.at(fine, cells + 1, later.astype(np.float32))
+        return fft.rfft(fine.reshape(-1, width))[:, : self._length // 2 + 1]
 
-    def _tail(self) -> Signal:
-        """The echoes after the first ones, [frame, mic]."""
+    def _on_a_sphere(self, sources: Points, strengths: Points, pose: Pose) -> NDArray[np.complex64]:
+        """The same, with each click a plane wave that the sphere scatters."""
+        ranges = np.linalg.norm(sources, axis=1)
+        normals = self._microphones / np.linalg.norm(self._microphones, axis=1, keepdims=True)
+        angles = np.arccos((normals @ pose.rotation.T @ sources.T / ranges).clip(-1, 1))
+        rows = np.rint(angles * (SPHERE_ANGLES - 1) / np.pi).astype(int)  # [mic, image]
+        delays = np.rint(ranges * self._rate / self._speed).astype(int)
+        cells = (delays[:, None] + np.arange(self._scattered.shape[1])).ravel()
+        amplitudes = (strengths / ranges)[:, None]
+        clicks = [np.bincount(cells, (self._scattered[row] * amplitudes).ravel()) for row in rows]
+        return fft.rfft(np.array(clicks, np.float32), self._length)
+
+    @cached_property
+    def _scattered(self) -> Points:
+        """A click on the sphere's surface, [angle from the source, frame]."""
+        radius = np.linalg.norm(self._microphones, axis=1).mean()
+        lead = math.ceil(radius / self._speed * self._rate) + SPHERE_RINGING
+        frequencies = fft.rfftfreq(4 * lead, 1 / self._rate)
+        directions = unit_vectors(np.linspace(0, np.pi, SPHERE_ANGLES))
+        sphere = Sphere(np.array([[radius, 0, 0]]), self._speed)
+        spectra = sphere.towards(directions, frequencies)[:, 0].T
+        taper = np.interp(frequencies / self._rate, [0.44, 0.5], [1, 0])  # or it would ring on
+        return np.roll(fft.irfft(spectra * taper), lead, axis=1)
+
+    def _tail(self, *, beamed: bool) -> Samples:
+        """The echoes after the first ones, [mic, frame]."""
         t60 = max(self._scene.t60, 1e-3)
         onset = self._horizon / self._speed
         times = np.arange(self._length + int(t60 * self._rate)) / self._rate
         decay = 10 ** (-3 * (times.clip(onset) - 0.9 * onset) / t60)
         envelope = (self._tail_level * decay * (times >= onset)).astype(np.float32)
-        return self.diffuse(len(times)) * envelope[:, None]
+        shadow = _head_shadow(self._bands) * beamed
+        power = 1 - shadow.real + np.abs(shadow) ** 2 / 3  # the mean over all directions
+        return self._noise(len(times), power[:, None, None] * self._coherence) * envelope
 
     def _check_inside(self, points: Points, what: str) -> None:
-        if not ((points > 0) & (points < self._scene.room)).all():
+        places = points + self._scene.place
+        if not ((places > 0) & (places < self._scene.room)).all():
             raise InputError(f"{what} is outside the room. Move it, or make the room larger.")
+
+
+def _images(size: Points, place: Points, horizon: float) -> tuple[Points, Points, Points]:
+    """The images within `horizon` of a source at `place`.
+
+    They are their offsets [image, xyz] from it, the signs by which they follow it when it moves,
+    and the number of walls that each was mirrored in.
+    """
+    most = np.ceil(horizon / size).astype(int) + 1
+    cells = np.indices(2 * most + 1).reshape(3, -1).T - most
+    mirrored = cells % 2
+    offsets = cells * size + mirrored * (size - 2 * place)
+    near = np.linalg.norm(offsets, axis=1) < horizon
+    return offsets[near], 1.0 - 2 * mirrored[near], np.abs(cells[near]).sum(axis=1)
+
+
+def _head_shadow(frequencies: ArrayLike) -> NDArray[np.complex128]:
+    """The share of a voice that is lost straight behind: 6 dB at 1 kHz and 17 dB at 4 kHz."""
+    return 0.95 - 0.8 / (1 + 1j * np.divide(frequencies, HEAD_CORNER))

@@ -16,7 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.geometry import MicArray, Shape, unit_vectors, wrap
+from srpnmf_ros.acoustics.pose import Pose
 from srpnmf_ros.errors import InputError
+from srpnmf_ros.evaluation.excerpt import Audio, Samples, excerpt
 from srpnmf_ros.evaluation.truth import Talker
 
 Vector = tuple[float, float, float]
@@ -28,18 +30,41 @@ SIDE_CLEARANCE = 20.0  # deg from the ends of a line or the edge of an upright p
 
 
 @dataclass(frozen=True)
-class Speaker:
-    """Someone who talks from `start` to `end`, standing or walking round the array."""
+class Playing:
+    """Where and when a recording is played, standing or walking round the array."""
 
-    speech: Path  # looped if it is too short
     azimuth_deg: float  # at `start`
     elevation_deg: float = 0.0
     distance: float = 1.5
     start: float = 0.0
     end: float = math.inf
     azimuth_rate_deg: float = 0.0
-    level_db: float = 0.0
-    offset: float = 0.0  # s into the speech
+    level_db: float = 0.0  # its mean while it plays
+    offset: float = 0.0  # s into the recording
+    loop: bool = True  # or it is played once, and may be over before `end`
+    facing_deg: float | None = None  # 0 faces the array and 180 away; None is alike all round
+
+
+@dataclass(frozen=True)
+class _Speech:
+    speech: Audio
+
+
+@dataclass(frozen=True)
+class _Noise:
+    audio: Audio
+
+
+@dataclass(frozen=True)
+class Speaker(Playing, _Speech):
+    """Someone who talks: `Speaker(speech, azimuth_deg, ...)`."""
+
+    person: str | None = None  # ties the turns of one person together
+
+
+@dataclass(frozen=True)
+class Sound(Playing, _Noise):
+    """Anything but speech, such as clatter or music: `Sound(audio, azimuth_deg, ...)`."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +101,36 @@ class Scene:
     position_error: float = 0.0  # each microphone is this far from where the array says
     temperature: float = 20.0  # °C
     seed: int = 0
+    sounds: tuple[Sound, ...] = ()
+
+    @property
+    def centre(self) -> NDArray[np.float64]:
+        """The point of the array's frame that stands at `place`."""
+        return np.zeros(3) if self.array.body else self.array.positions.mean(axis=0)
+
+    @property
+    def still(self) -> bool:
+        return not self.yaw_rate_deg
+
+    def pose_at(self, time: float) -> Pose:
+        """The array's centre and axes, from where it starts."""
+        cos, sin = math.cos(self.yaw_at(time)), math.sin(self.yaw_at(time))
+        return Pose(np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]), np.zeros(3))
+
+    def dry(self, source: Speaker | Sound) -> Samples:
+        """What it plays from its start, before the room has changed it."""
+        rate = self.sample_rate
+        first, last = (round(min(t, self.duration) * rate) for t in (source.start, source.end))
+        if last <= first:
+            raise InputError("Each talker or sound must start before its end, and the scene's.")
+        audio = source.speech if isinstance(source, Speaker) else source.audio
+        return excerpt(audio, rate, source.offset, last - first, loop=source.loop)
+
+    def end_of(self, source: Speaker | Sound) -> float:
+        """When it really stops."""
+        return (
+            source.end if source.loop else source.start + len(self.dry(source)) / self.sample_rate
+        )
 
     def yaw_at(self, time: float) -> float:
         """The array's heading in radians, as `Localizer.push` takes it."""
@@ -89,7 +144,7 @@ class Scene:
                 math.degrees(wrap(math.radians(each.azimuth_deg) - self.yaw_at(each.start))),
                 each.elevation_deg,
                 each.start,
-                each.end,
+                self.end_of(each),
                 each.azimuth_rate_deg - self.yaw_rate_deg,
             )
             for each in self.speakers

@@ -8,13 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import butter, csd, sosfilt, welch
 
-pyroomacoustics = pytest.importorskip("pyroomacoustics")
-
-from srpnmf_ros.acoustics.geometry import MicArray, unit_vectors  # noqa: E402
-from srpnmf_ros.errors import InputError  # noqa: E402
-from srpnmf_ros.evaluation.render import render  # noqa: E402
-from srpnmf_ros.evaluation.room import Room  # noqa: E402
-from srpnmf_ros.evaluation.scene import VOICES, Machine, Scene, Speaker, random_scene  # noqa: E402
+from srpnmf_ros.acoustics.geometry import MicArray, unit_vectors
+from srpnmf_ros.acoustics.response import response_of
+from srpnmf_ros.errors import InputError
+from srpnmf_ros.evaluation.render import render
+from srpnmf_ros.evaluation.room import Room
+from srpnmf_ros.evaluation.scene import VOICES, Machine, Scene, Sound, Speaker, random_scene
 
 CROSS = MicArray(0.1 * np.vstack([np.eye(3), -np.eye(3)]))
 PAIR = MicArray([[0, -0.05, 0], [0, 0.05, 0]])
@@ -53,6 +52,7 @@ def test_cold_air_lengthens_delays():
 
 @pytest.mark.parametrize("t60", [0.25, 0.5])
 def test_echoes_decay_as_in_a_room_of_image_sources_alone(t60):
+    pyroomacoustics = pytest.importorskip("pyroomacoustics")
     scene, place = Scene(PAIR, t60=t60), np.array([1.0, 1.0, 0.3])
     click = np.eye(1, 8, dtype=np.float32)[0]
     ours = Room(scene, np.random.default_rng(0)).hear(click, 0, lambda _: place)[:, 0]
@@ -132,3 +132,41 @@ def test_talkers_stay_on_the_side_that_a_line_faces(seed, facing):
     scene = random_scene(MicArray(PAIR.positions, facing=facing), seed, walkers=2, duration=30)
     azimuths = [talker.azimuth_at(time) for talker in scene.talkers for time in (0, 30)]
     assert (unit_vectors(np.radians(azimuths)) @ facing > 0.3).all()
+
+
+def test_a_word_is_played_once_and_its_truth_ends_with_it():
+    rng = np.random.default_rng(0)
+    word = rng.normal(0, 0.01, 2 * RATE)
+    word[RATE : RATE + 6400] = rng.normal(0, 0.3, 6400)
+    clatter = Sound(word, 90, start=1.5, loop=False, level_db=6)
+    scene = Scene(PAIR, (Speaker(word, 0, start=0.5, loop=False),), duration=2, t60=0)
+    rendering = render(replace(scene, sounds=(clatter,)), clean=True)
+    assert scene.talkers[0].end == pytest.approx(0.9)
+    said, heard = rendering.clean[0][8000:14400], rendering.sounds[0][24000:30400]
+    assert np.sum(said**2) == pytest.approx(np.sum(rendering.clean[0] ** 2), rel=0.02)
+    assert decibels(heard.ravel()) == pytest.approx(decibels(said.ravel()) + 6, abs=0.1)
+
+
+def test_a_head_delays_and_shadows_its_far_ear():
+    ears = MicArray([[0, 0.09, 0], [0, -0.09, 0]], body="sphere")
+    hiss = np.random.default_rng(0).normal(size=RATE)
+    scene = Scene(ears, (Speaker(hiss, 60),), duration=1, t60=0, snr_db=60)
+    near, far = render(scene).samples.T
+    frequencies, cross = csd(near, far, RATE)
+    expected = response_of(ears, 343).towards(unit_vectors(np.radians([60])), frequencies)[..., 0]
+    ratio = cross / welch(near, RATE)[1]
+    assert ratio[2:100] == pytest.approx((expected[:, 1] / expected[:, 0])[2:100], abs=0.06)
+    assert decibels(far) < decibels(near) - 4
+
+
+def test_a_voice_is_duller_from_behind_and_its_echoes_are_not():
+    def treble(facing_deg, frames):
+        room = Room(Scene(PAIR), np.random.default_rng(0))
+        click = np.eye(1, 8, dtype=np.float32)[0]
+        heard = room.hear(click, 0, lambda _: np.array([1.0, 0, 0]), facing_deg)[frames, 0]
+        return decibels(sosfilt(butter(4, 4000, "highpass", fs=RATE, output="sos"), heard))
+
+    direct, echoes = slice(90), slice(200, None)
+    assert treble(0, direct) == pytest.approx(treble(None, direct), abs=0.1)
+    assert treble(180, direct) == pytest.approx(treble(0, direct) - 18, abs=2)
+    assert treble(180, echoes) == pytest.approx(treble(0, echoes), abs=2)

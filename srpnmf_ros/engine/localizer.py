@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from srpnmf_ros.acoustics.geometry import MAX_CHANNELS, MicArray, wrap
 from srpnmf_ros.acoustics.periods import Periods
+from srpnmf_ros.acoustics.pose import Pose
 from srpnmf_ros.config.settings import SETTINGS, Settings
 from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.engine.mount import Heading
@@ -62,7 +63,12 @@ class Localizer:
         return [channel for mic, channel in enumerate(self._channels) if mic not in alive]
 
     def push(
-        self, block: ArrayLike, *, first_sample: int | None = None, yaw: float | None = None
+        self,
+        block: ArrayLike,
+        *,
+        first_sample: int | None = None,
+        pose: Pose | None = None,
+        yaw: float | None = None,
     ) -> list[Estimate]:
         """The estimates that block[frame, channel] completes: float or signed integer PCM.
 
@@ -72,7 +78,7 @@ class Localizer:
         block = _checked(block)
         self._channels = self.array.channels_in(block.shape[1])
         periods = self._seek(first_sample)
-        self._heading.update(periods.cursor + len(block), yaw)
+        self._heading.update(periods.cursor + len(block), pose.yaw if pose else yaw)
         turning = self._heading.rate * self.sample_rate
         return [
             self._pipeline.estimate(period, self._heading.at(period.end), turning)

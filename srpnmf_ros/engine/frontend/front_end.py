@@ -7,10 +7,10 @@ import numpy as np
 from srpnmf_ros.acoustics.geometry import MicArray
 from srpnmf_ros.acoustics.periods import Period
 from srpnmf_ros.acoustics.spectra import Framing, phat
+from srpnmf_ros.checks.monitor import ArrayMonitor
 from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.frontend.dictionary import SHIPPED, Dictionary, compress
 from srpnmf_ros.engine.frontend.grid import shortest_wavelength
-from srpnmf_ros.engine.frontend.microphones import Microphones
 from srpnmf_ros.engine.frontend.nmf import AdaptiveAtoms
 from srpnmf_ros.engine.frontend.salience import Background
 from srpnmf_ros.engine.frontend.votes import Voter, Votes
@@ -29,7 +29,7 @@ class FrontEnd:
         self.framing = Framing(rate, band, self._period, array.aperture / speed)
         dictionary = Dictionary.load(settings["nmf.dictionary"] or SHIPPED)
         self._dictionary = dictionary.on(self.framing.frequencies, settings["nmf.atoms"])
-        self.microphones = Microphones(array, self.framing)
+        self.microphones = ArrayMonitor(array, rate, self._period, speed)
 
         @lru_cache(maxsize=3)
         def voter_for(mics: tuple[int, ...]) -> Voter:
@@ -50,7 +50,10 @@ class FrontEnd:
 
     def hear(self, period: Period, settings: Settings) -> Votes | None:
         """None if nothing stands out."""
-        spectra = self.microphones.listen(self.framing.spectra(period.samples))
+        self.microphones.check(period.samples)
+        if self.microphones.deaf:
+            return None
+        spectra = self.microphones.select(self.framing.spectra(period.samples))
         spectra = spectra[..., self.framing.band]
         magnitudes = np.abs(spectra)
         salience = self._background.separate(np.square(magnitudes.sum(axis=1)))  # equation 14

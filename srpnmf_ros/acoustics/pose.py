@@ -6,6 +6,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 Vector = tuple[float, float, float]
 Matrix = tuple[Vector, Vector, Vector]  # rows
 Quaternion = tuple[float, float, float, float]  # x, y, z, w, as in ROS
@@ -36,8 +39,15 @@ class Pose(NamedTuple):
         return cls((0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)), None, True)
 
     @property
-    def rotation(self) -> Matrix:
-        """From the array's frame to the fixed one."""
+    def rotation(self) -> NDArray[np.float64]:
+        """[3, 3], from the array's frame to the fixed one."""
+        if np.ndim(self.orientation) == 2:  # until the simulator gives a quaternion
+            return np.array(self.orientation)
+        return np.array(self.rows)
+
+    @property
+    def rows(self) -> Matrix:
+        """The same in plain floats."""
         x, y, z, w = self.orientation
         return (
             (1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)),
@@ -67,7 +77,7 @@ class Pose(NamedTuple):
         orientation = _product(self.orientation, inner.orientation)
         if self.position is None or inner.position is None:
             return Pose(orientation)
-        (x, y, z), (dx, dy, dz) = self.position, transformed(self.rotation, inner.position)
+        (x, y, z), (dx, dy, dz) = self.position, transformed(self.rows, inner.position)
         return Pose(orientation, (x + dx, y + dy, z + dz))
 
     def inverse(self) -> Pose:
@@ -76,7 +86,7 @@ class Pose(NamedTuple):
         if self.position is None:
             return back
         x, y, z = self.position
-        return Pose(back.orientation, transformed(back.rotation, (-x, -y, -z)))
+        return Pose(back.orientation, transformed(back.rows, (-x, -y, -z)))
 
     def toward(self, other: Pose, share: float) -> Pose:
         """This share of the way to `other`, at a steady speed and rate of turn. It may pass 1."""

@@ -1,6 +1,6 @@
 """The public face of the engine: blocks of samples in, estimates out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 from srpnmf_ros.acoustics.geometry import MAX_CHANNELS, MicArray, wrap
 from srpnmf_ros.acoustics.periods import Periods
 from srpnmf_ros.acoustics.pose import Pose
+from srpnmf_ros.checks.faults import Fault, warn
 from srpnmf_ros.config.settings import SETTINGS, Settings
+from srpnmf_ros.engine.diagnosis import Diagnosis
 from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.engine.mount import Heading
 from srpnmf_ros.engine.network import shipped_calibration
@@ -24,6 +26,7 @@ class Localizer:
     """Says how many people are talking, and from where, once for each period of samples.
 
     `settings` maps names such as "counting.max_sources" to values. Ids start at `first_id`.
+    `on_fault` is called when a fault of the array begins; by default it issues a `FaultWarning`.
     """
 
     def __init__(
@@ -33,6 +36,7 @@ class Localizer:
         settings: Mapping[str, object] | None = None,
         *,
         first_id: int = 1,
+        on_fault: Callable[[Fault], object] = warn,
     ) -> None:
         if not isinstance(array, MicArray):
             raise InputError("The array must be a MicArray, such as `load_array` returns.")
@@ -47,6 +51,7 @@ class Localizer:
         self._channels = list(array.channels or range(len(array)))
         self._periods: Periods | None = None
         self._heading = Heading()
+        self._diagnosis = Diagnosis(array, on_fault)
 
     @property
     def settings(self) -> Settings:
@@ -55,6 +60,11 @@ class Localizer:
     @property
     def next_id(self) -> int:
         return self._pipeline.tracker.identities.next_id
+
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        """What is wrong with the array now."""
+        return self._diagnosis.faults
 
     @property
     def dead_channels(self) -> list[int]:
@@ -80,10 +90,12 @@ class Localizer:
         periods = self._seek(first_sample)
         self._heading.update(periods.cursor + len(block), pose.yaw if pose else yaw)
         turning = self._heading.rate * self.sample_rate
-        return [
-            self._pipeline.estimate(period, self._heading.at(period.end), turning)
-            for period in periods.fill(block, self._channels)
-        ]
+        estimates = []
+        for period in periods.fill(block, self._channels, self.array.playback_in(block.shape[1])):
+            estimates.append(self._pipeline.estimate(period, self._heading.at(period.end), turning))
+            findings = self._pipeline.front_end.microphones.findings
+            self._diagnosis.update(findings, block.shape[1], self.settings["ignore_sectors"])
+        return estimates
 
     def configure(self, settings: Mapping[str, object]) -> None:
         """Change live settings, from the next estimate on."""

@@ -26,5 +26,7 @@ class Pipeline:
     def estimate(self, period: Period, heading: float, turning: float) -> Estimate:
         """`heading` is in turns at the period's end, and `turning` in turns a second."""
         votes = self.front_end.hear(period, self.settings)
+        if self.front_end.microphones.misled:
+            self.tracker.restart(self.settings, self.front_end.voter)
         mount = self.front_end.voter.mount
         return self.tracker.follow(period, votes, mount, heading, turning, self.settings)

@@ -131,7 +131,7 @@ class ImuTurns:
         with suppress(NoPoseError):
             root = self._transforms.ancestry(frame)[-1]
             if root != frame.lstrip("/"):
-                return self._transforms.lookup(root, frame, stamp_ns).rotation[2]
+                return self._transforms.lookup(root, frame, stamp_ns).rows[2]
         axis, up = ("-y", (0.0, -1.0, 0.0)) if "optical" in frame else ("z", (0.0, 0.0, 1.0))
         self.doubt = (
             f"The IMU gives neither orientation nor gravity, and TF lacks its frame '{frame}', so "

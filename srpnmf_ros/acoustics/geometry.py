@@ -10,11 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from srpnmf_ros.errors import InputError
+from srpnmf_ros.values import as_choice, as_list, as_numbers, as_vector, as_whole_number
 
 MAX_MICROPHONES = 32
 MAX_CHANNELS = 256
 MAX_APERTURE = 3.0  # m; anything wider was typed in millimetres or centimetres
 MIN_SPACING = 0.001  # m
+BODIES = ("sphere",)
+ROUNDNESS = 0.8  # on a sphere, the least distance from its centre as a share of the greatest
 FLAT_SPREAD = 0.002  # m
 FLAT_SHARE = 0.03  # of the aperture
 LEVEL_TILT = np.radians(3)  # a plane within this of level has no mirror image in azimuth
@@ -46,9 +49,13 @@ class MicArray:
         body: str | None = None,
     ) -> None:
         self.positions = _checked_positions(positions)  # [mic, xyz]
-        self.channels = None if channels is None else _checked_channels(channels, len(self))
+        self.playback_channels = _checked_channels("playback_channels", playback_channels)
+        if channels is None and self.playback_channels:
+            channels = range(len(self))
+        self.channels = None if channels is None else _checked_channels("channels", channels)
         self.stream_channels = stream_channels
-        self.playback_channels, self.body = tuple(playback_channels), body
+        self._check_stream()
+        self.body = None if body is None else _checked_body(body, self.positions)
         self.aperture = float(distances(self.positions).max())
 
         centred = self.positions - self.positions.mean(axis=0)
@@ -62,6 +69,25 @@ class MicArray:
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    def _check_stream(self) -> None:
+        microphones = range(len(self)) if self.channels is None else self.channels
+        if len(microphones) != len(self):
+            raise InputError(
+                f"`channels` must be {len(self)} different channels, one for each position; "
+                f"got {list(microphones)}."
+            )
+        if both := set(microphones) & set(self.playback_channels):
+            raise InputError(
+                f"Channel {min(both)} is in `playback_channels`, but the microphones are on "
+                f"{list(microphones)}. Correct that or `channels`; both count from 0."
+            )
+        last = max(*microphones, *self.playback_channels)
+        if self.stream_channels and self.stream_channels <= last:
+            raise InputError(
+                f"`stream_channels` is {self.stream_channels}, too few for channel {last}. "
+                "Channels count from 0."
+            )
 
     def part(self, mics: list[int]) -> MicArray:
         """Some of the microphones, facing the same way if they keep the shape."""
@@ -95,7 +121,7 @@ class MicArray:
             )
         if width > max(self.channels):
             return list(self.channels)
-        if self.stream_channels and width == len(self):
+        if (self.stream_channels or self.playback_channels) and width == len(self):
             return [sorted(self.channels).index(channel) for channel in self.channels]
         raise InputError(
             f"The audio has {width} channel(s), but the array reads channels "
@@ -125,21 +151,9 @@ def wrap(angle: ArrayLike) -> NDArray[np.float64]:
     return np.pi - (np.pi - np.asarray(angle)) % (2 * np.pi)
 
 
-def _numbers(value: ArrayLike, name: str, form: str) -> NDArray[np.float64]:
-    try:
-        numbers = np.array(value, dtype=float)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"`{name}` must be {form} ({error}).") from None
-    if not (np.abs(numbers) < 1e9).all():
-        raise InputError(f"`{name}` must be {form}, all finite.")
-    return numbers
-
-
 def _checked_positions(value: ArrayLike) -> NDArray[np.float64]:
-    form = "one [x, y, z] in metres for each microphone"
-    positions = _numbers(value, "positions", form)
-    if positions.ndim != 2 or positions.shape[1] != 3:
-        raise InputError(f"`positions` must be {form}.")
+    rows = as_list("positions", value)
+    positions = np.array([as_vector(f"positions[{mic}]", row) for mic, row in enumerate(rows)])
     if not 2 <= len(positions) <= MAX_MICROPHONES:
         raise InputError(
             f"An array needs 2 to {MAX_MICROPHONES} microphones; `positions` has {len(positions)}."
@@ -159,13 +173,24 @@ def _checked_positions(value: ArrayLike) -> NDArray[np.float64]:
     return positions
 
 
-def _checked_channels(value: ArrayLike, microphones: int) -> tuple[int, ...]:
-    form = f"{microphones} different whole numbers from 0 to {MAX_CHANNELS - 1}, one a position"
-    channels = _numbers(value, "channels", form)
-    valid = np.unique(channels[np.isin(channels, np.arange(MAX_CHANNELS))])
-    if channels.shape != (microphones,) or len(valid) != microphones:
-        raise InputError(f"`channels` must be {form}; got {value!r}.")
-    return tuple(int(channel) for channel in channels)
+def _checked_channels(name: str, value: object) -> tuple[int, ...]:
+    limits = 0, MAX_CHANNELS - 1
+    channels = [as_whole_number(name, each, limits) for each in as_numbers(name, value, limits)]
+    if len(set(channels)) < len(channels):
+        raise InputError(f"`{name}` has channel {max(channels, key=channels.count)} twice.")
+    return tuple(channels)
+
+
+def _checked_body(value: str, positions: NDArray[np.float64]) -> str:
+    body = as_choice("body", value, BODIES)
+    radii = np.linalg.norm(positions, axis=1)
+    if radii.min() < ROUNDNESS * radii.max():
+        raise InputError(
+            f"With `body: sphere` the microphones must be equally far from the origin; these are "
+            f"{radii.min():.3f} to {radii.max():.3f} m from it. Measure `positions` from the "
+            "sphere's centre, or leave out `body`."
+        )
+    return body
 
 
 def _facing_axes(
@@ -174,8 +199,8 @@ def _facing_axes(
     """Right-handed axes of the array, turned to the side that it faces."""
     x, y, z = np.eye(3)
     if facing is not None:
-        facing = _numbers(facing, "facing", "an [x, y, z] vector")
-        if facing.shape != (3,) or not np.linalg.norm(facing):
+        facing = np.array(as_vector("facing", facing))
+        if not np.linalg.norm(facing):
             raise InputError("`facing` must be an [x, y, z] vector that is not zero.")
         facing = facing / np.linalg.norm(facing)
     if shape is Shape.SPACE:

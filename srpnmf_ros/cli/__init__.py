@@ -10,7 +10,8 @@ from typing import Any
 
 import click
 
-from srpnmf_ros.errors import InputError, unknown
+from srpnmf_ros.cli.display import showing_warnings
+from srpnmf_ros.errors import InputError, printable, unknown
 
 COMMANDS = {
     "locate": "Find the talkers in an audio file or a bag.",
@@ -44,6 +45,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # Before numpy loads. Our products are too small to gain from threads, which spin when idle.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        if sys.stdout is None:  # as after `>&-`
+            raise _Refusal("Standard output is closed. To discard it, send it to /dev/null.")
         # A terminal that is not UTF-8 may lack "°" and the like.
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
         # Being terminated unwinds like Ctrl-C, so that drafts of output files are removed.
@@ -51,13 +54,15 @@ class _Commands(click.Group):
             if signal.getsignal(number) == signal.SIG_DFL:
                 signal.signal(number, lambda number, _: sys.exit(128 + number))
         try:
-            return super().invoke(ctx)
-        except InputError as error:
-            raise _Refusal(str(error)) from None
+            with showing_warnings():
+                return super().invoke(ctx)
         except BrokenPipeError:  # click ends quietly
             raise
-        except OSError as error:  # such as a full disk
-            raise _Refusal(str(error)) from None
+        except (InputError, OSError) as error:  # the second for such as a full disk
+            raise _Refusal(printable(error)) from None
+        except click.UsageError as error:  # it may quote an argument
+            error.message = printable(error.message)
+            raise
         except KeyboardInterrupt:
             ctx.exit(128 + signal.SIGINT)
 

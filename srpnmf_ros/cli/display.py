@@ -1,7 +1,8 @@
-"""Progress bars and figures."""
+"""Warnings, progress bars and figures."""
 
 from __future__ import annotations
 
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,12 +10,43 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from srpnmf_ros.errors import InputError
+import click
+
+from srpnmf_ros.errors import InputError, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf", ".jpg")
+
+_log = logging.getLogger("srpnmf_ros")
+
+
+class _Warnings(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._shown: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self._shown:
+            self._shown.add(message)
+            click.echo(f"Warning: {printable(message)}", err=True)
+
+
+@contextmanager
+def showing_warnings() -> Iterator[None]:
+    """Print the warnings that the package logs on standard error, each once."""
+    handler = _Warnings()
+    _log.addHandler(handler)
+    try:
+        yield
+    finally:
+        _log.removeHandler(handler)
+
+
+def warn(message: str) -> None:
+    """Tell the user of something that is amiss, unless it has been said already."""
+    _log.warning(message)
 
 
 @contextmanager
@@ -28,7 +60,7 @@ def progress(label: str, total: float, show: bool = True) -> Iterator[Callable[[
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(escape(label), total=total)
+        task = bar.add_task(escape(printable(label)), total=total)
         yield lambda done: bar.update(task, completed=done)
 
 

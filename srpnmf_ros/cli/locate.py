@@ -10,8 +10,9 @@ from srpnmf_ros.cli import options
 
 
 @click.command("locate")
-@click.argument("source", metavar="INPUT", type=options.PATH)
+@options.inputs_argument
 @options.array_option
+@options.raw_option
 @options.topic_option
 @click.option(
     "--heading-topic",
@@ -45,7 +46,7 @@ from srpnmf_ros.cli import options
 )
 @click.option("--subsample", is_flag=True, help="Subsample the method's histogram of votes.")
 def command(**given: Any) -> None:
-    """Find the talkers in INPUT, an audio file or a ROS 1 or ROS 2 bag.
+    """Find the talkers in INPUT: an audio file, a bag, or a mono file for each channel.
 
     Azimuth is in degrees, counter-clockwise from the array's +x: 0 is ahead and 90 is to the left.
 

@@ -10,18 +10,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-import click
-
-from srpnmf_ros.cli.display import check_figure, progress, save_figure
-from srpnmf_ros.cli.options import changed_settings, choose_array
+from srpnmf_ros.cli.display import check_figure, progress, save_figure, warn
+from srpnmf_ros.cli.options import changed_settings, choose_array, setup_files
 from srpnmf_ros.config.node_parameters import heading_topic_in
 from srpnmf_ros.config.parameters import read_parameters
 from srpnmf_ros.config.settings import Settings
-from srpnmf_ros.errors import InputError
+from srpnmf_ros.errors import InputError, printable
 from srpnmf_ros.evaluation.summary import Summary
-from srpnmf_ros.io.audio import Recording, join_blocks, open_audio, read_voice
+from srpnmf_ros.io.audio import AudioReader, join_blocks, open_audio, read_voice
 from srpnmf_ros.io.stream import Stamped, Stream
-from srpnmf_ros.io.writers.output import new_file
+from srpnmf_ros.io.writers.output import new_file, protect_inputs
 from srpnmf_ros.io.writers.records import json_line
 from srpnmf_ros.io.writers.tables import running_table, summary_table, write_csv
 
@@ -40,7 +38,8 @@ LONG = 60.0  # s of audio; less is done before a progress bar can be read
 class Job:
     """One run, with a field for each option."""
 
-    source: Path
+    inputs: tuple[Path, ...]
+    raw: str | None
     array: str | None
     topic: str | None
     heading_topic: str | None
@@ -60,8 +59,11 @@ class Job:
         """Refuse what can't work, then localize. Outputs appear only if all goes well."""
         self._check_method()
         self._check_outputs()
-        self._microphones = choose_array(self.array, self.params).array
+        described = choose_array(self.array, self.params)
+        self._microphones = described.array
         self._changes = changed_settings(self.params, self.overrides)
+        setup = setup_files(described, self.params, self._changes)
+        protect_inputs([self.output, self.plot], [*self.inputs, *self.clean, *setup])
         self._period = Settings(self._changes)["period"]
         parameters = read_parameters(self.params) if self.params else {}
 
@@ -70,8 +72,9 @@ class Job:
             self._image = self.plot and stack.enter_context(new_file(self.plot, self.force))
             heading_topic = self.heading_topic or heading_topic_in(parameters)
             recording = open_audio(
-                self.source,
+                self.inputs,
                 self.topic,
+                raw=self.raw,
                 heading_topic="none" if self.method else heading_topic,
                 block_seconds=self._period if self.plot else None,  # votes last for one period
             )
@@ -118,25 +121,17 @@ class Job:
             raise InputError("A .bag is a ROS 1 file. Name a folder, or a .mcap or .db3 file.")
         if self.plot:
             check_figure(self.plot)
-        taken = [path.resolve() for path in (self.source, self.params, *self.clean) if path]
-        for path in filter(None, (self.output, self.plot)):
-            if any(other.is_relative_to(path.resolve()) for other in taken) or (
-                path.exists() and path.resolve().parent == taken[0]
-            ):
-                raise InputError(f"This run needs {path} for something else. Choose another name.")
-            taken.append(path.resolve())
 
     def _check_channels(self, width: int) -> None:
         array = self._microphones
         used = array.channels_in(width)
         if array.stream_channels and width not in (array.stream_channels, len(array)):
-            click.echo(
+            warn(
                 f"The audio has {width} channels, but this array sends {array.stream_channels}. "
                 f"Taking {used} as the microphones; check that it is the right array.",
-                err=True,
             )
 
-    def _run_stream(self, recording: Recording) -> None:
+    def _run_stream(self, recording: AudioReader) -> None:
         summary = Summary(self._period)
         results = self._localize(recording, summary)
         if self.summary:
@@ -151,7 +146,7 @@ class Job:
         whole, talkers = summary.finish()
         self._print(summary_table(whole, [(t.spoke, t.start, t.end) for t in talkers]))
 
-    def _localize(self, recording: Recording, summary: Summary) -> Iterator[Stamped]:
+    def _localize(self, recording: AudioReader, summary: Summary) -> Iterator[Stamped]:
         """Each estimate, which also goes to the summary and the plot."""
         stream, plot, estimate = Stream(self._microphones, self._changes), None, None
         if self._image:
@@ -171,13 +166,13 @@ class Job:
                     yield estimate, stamp_ns
         if estimate is None:
             raise InputError(
-                f"{self.source} is too short: it holds {recording.duration:.3g} s of audio, and "
+                f"{self.inputs[0]} is too short: it holds {recording.duration:.3g} s of audio, and "
                 f"the first estimate needs {self._period:g} s."
             )
         if plot and self._image:
             save_figure(plot.draw(self._title), self._image)
 
-    def _run_method(self, method: str, recording: Recording) -> None:
+    def _run_method(self, method: str, recording: AudioReader) -> None:
         from srpnmf_ros import published
 
         rate = recording.sample_rate
@@ -221,4 +216,4 @@ class Job:
 
     @property
     def _title(self) -> str:
-        return click.format_filename(self.source.absolute().name)
+        return printable(self.inputs[0].absolute().name)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +43,13 @@ set_option = click.option(
 topic_option = click.option(
     "--topic", metavar="TOPIC", help="The audio topic of a bag with several."
 )
+raw_option = click.option(
+    "--raw",
+    metavar="FORMAT:RATE:CHANNELS",
+    help="Read PCM that has no header, such as s16le:16000:6.",
+)
+# An audio file, a bag, or a mono file for each channel: what `open_audio` takes.
+inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
 force_option = click.option("--force", is_flag=True, help="Replace output that exists already.")
 
 
@@ -82,3 +89,10 @@ def choose_array(array: str | None, params: Path | None = None) -> ArrayFile:
         "Say which microphone array this is: give --array a preset's name (see `srpnmf arrays`) "
         "or an array file."
     )
+
+
+def setup_files(
+    described: ArrayFile | None, params: Path | None, settings: Mapping[str, Any]
+) -> list[Path | str | None]:
+    """The files that `--array`, `--params` and `--set` have us read, for `protect_inputs`."""
+    return [described.path if described else None, params, settings.get("nmf.dictionary")]

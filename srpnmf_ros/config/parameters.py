@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,9 @@ from srpnmf_ros.config.node_parameters import (
 )
 from srpnmf_ros.config.settings import SETTINGS
 from srpnmf_ros.config.yamlfile import read_yaml
-from srpnmf_ros.errors import InputError, unknown
+from srpnmf_ros.errors import InputError, found_in, unknown
+
+MAX_PARAMETERS = 10_000  # in a file; all of Nav2's are under a thousand
 
 Sections = list[tuple[str, dict[str, Any]]]
 
@@ -28,12 +31,14 @@ Sections = list[tuple[str, dict[str, Any]]]
 def _read_sections(path: str | Path) -> Sections:
     """Each node or wildcard in a file, with its parameters by dotted name."""
     tree = read_yaml(path)
-    try:
+    with found_in(path):
+        parameters = (each for _, values in _sections(tree) for each in _flat(values))
+        if next(islice(parameters, MAX_PARAMETERS, None), None):
+            raise InputError(
+                f"With its YAML aliases written out, it has over {MAX_PARAMETERS:,} parameters, "
+                "which is the limit. Give our nodes a file of their own."
+            )
         return [(name, dict(_flat(values))) for name, values in _sections(tree)]
-    except RecursionError:
-        raise InputError(f"{path} has a YAML alias that contains itself. Remove it.") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def read_parameters(
@@ -44,7 +49,7 @@ def read_parameters(
     With no `namespace`, any will do as long as the file leaves no doubt.
     """
     sections = _read_sections(path)
-    try:
+    with found_in(path):
         _check_placing(sections)
         own = _own_sections(sections, node, may_be_renamed=namespace is None)
         if namespace is None:
@@ -56,8 +61,6 @@ def read_parameters(
         else:
             instances = [f"/{namespace.strip('/')}/{node}".replace("//", "/")]
         first, *others = (_given_to(instance, sections, own) for instance in instances)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     if any(other != first for other in others):
         raise InputError(
             f"{path} sets up {' and '.join(instances)} differently. Give a file with one of them."

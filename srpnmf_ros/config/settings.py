@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from srpnmf_ros.errors import InputError, unknown
+from srpnmf_ros.errors import InputError
+from srpnmf_ros.values import (
+    FINITE,
+    Limits,
+    as_choice,
+    as_number,
+    as_numbers,
+    as_switch,
+    as_text,
+    as_whole_number,
+)
 
-Value = int | float | str | tuple[float, ...]
+Value = bool | int | float | str | tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -19,43 +29,25 @@ class Setting:
     name: str
     default: Value
     description: str
-    limits: tuple[float, float] | None = None
+    limits: Limits | None = None
     unit: str = ""
     choices: tuple[str, ...] = ()
     live: bool = False  # whether a running localizer can take a new value
 
     def parse(self, value: object) -> Value:
         """The value in this setting's type, from however a person would type it."""
+        if self.choices:
+            return as_choice(self.name, value, self.choices)
         if isinstance(self.default, str):
-            if not isinstance(value, str):
-                raise InputError(f"{self.name} must be text; got {value!r}.")
-            if self.choices and value.lower() not in self.choices:
-                raise unknown(self.name, value, self.choices)
-            return value.lower() if self.choices else value
+            return as_text(self.name, value)
+        if isinstance(self.default, bool):
+            return as_switch(self.name, value)
+        limits = self.limits or FINITE
         if isinstance(self.default, tuple):
-            items = (
-                value.strip("[]() ").replace(",", " ").split() if isinstance(value, str) else value
-            )
-            if not isinstance(items, Iterable):
-                raise InputError(f"{self.name} must be a list of numbers; got {value!r}.")
-            return tuple(self._number(item) for item in items)
-        number = self._number(value)
-        if isinstance(self.default, float):
-            return number
-        if not number.is_integer():
-            raise InputError(f"{self.name} must be a whole number; got {value!r}.")
-        return int(number)
-
-    def _number(self, value: Any) -> float:
-        low, high = self.limits or (-math.inf, math.inf)
-        try:
-            number = math.nan if isinstance(value, bool) else float(value)
-        except (TypeError, ValueError, OverflowError):
-            number = math.nan
-        if not low <= number <= high:
-            span = f"{low:g} to {high:g} {self.unit}".strip()
-            raise InputError(f"{self.name} takes numbers from {span}; got {value!r}.")
-        return number
+            return as_numbers(self.name, value, limits, self.unit)
+        if isinstance(self.default, int):
+            return as_whole_number(self.name, value, limits, self.unit)
+        return as_number(self.name, value, limits, self.unit)
 
 
 _DEFINITIONS = (
@@ -107,9 +99,8 @@ class Settings(Mapping[str, Any]):
     def __init__(self, changes: Mapping[str, object] | None = None) -> None:
         self._values: dict[str, Any] = {name: each.default for name, each in SETTINGS.items()}
         for name, value in (changes or {}).items():
-            if str(name).lower() not in SETTINGS:
-                raise unknown("setting", name, SETTINGS)
-            self._values[name.lower()] = SETTINGS[name.lower()].parse(value)
+            setting = SETTINGS[as_choice("setting", name, SETTINGS)]
+            self._values[setting.name] = setting.parse(value)
         if self["band.high"] < self["band.low"] + 500:
             raise InputError("band.high must be at least 500 Hz above band.low.")
         if self["window"] < 2 * self["period"]:

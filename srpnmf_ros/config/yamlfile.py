@@ -10,10 +10,34 @@ import yaml
 from srpnmf_ros.errors import InputError
 
 MAX_BYTES = 4 << 20  # a truth file of ten thousand recordings is half of this
+MAX_VALUES = 500_000  # keys, values and lists, with every alias written out
+CHARACTERS = 20  # of text count as one more value
 
 
 class _Loader(yaml.SafeLoader):
     """Reads numbers as people mean them, and won't let one key silently replace another."""
+
+    def __init__(self, content: bytes) -> None:
+        super().__init__(content)
+        self._values = 0
+        self._sizes: dict[yaml.Node, int] = {}  # of each node that is complete
+
+    def compose_node(self, parent: Any, index: Any) -> yaml.Node:
+        is_alias, before = self.check_event(yaml.AliasEvent), self._values
+        node: Any = super().compose_node(parent, index)
+        if not is_alias:
+            self._values += 1 + isinstance(node, yaml.ScalarNode) * len(node.value) // CHARACTERS
+            self._sizes[node] = self._values - before
+        elif node in self._sizes:
+            self._values += self._sizes[node]
+        else:
+            raise InputError("has a YAML alias that contains itself. Remove it.")
+        if self._values > MAX_VALUES:
+            raise InputError(
+                f"is too large: with its YAML aliases written out, it has over {MAX_VALUES:,} "
+                "values, which is the limit. Use fewer aliases, or split it."
+            )
+        return node
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
@@ -53,6 +77,8 @@ def read_yaml(path: str | PathLike[str]) -> Any:
     try:
         # Text copied from a web page has no-break spaces, which YAML takes for letters.
         return yaml.load(content.replace("\xa0".encode(), b" "), _Loader)
+    except InputError as error:
+        raise InputError(f"{path} {error}") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         remedy = " Use spaces, not tabs." if r"'\t'" in str(error.problem) else ""

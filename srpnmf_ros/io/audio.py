@@ -6,28 +6,39 @@ What is wrong with a recording that can still be used is logged as a warning, on
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import soundfile
 from numpy.typing import NDArray
 
 from srpnmf_ros.errors import InputError
+from srpnmf_ros.io.audio_file import RAW_SUFFIXES, AudioFile, open_file
 from srpnmf_ros.io.stream import Block, Continuity
-from srpnmf_ros.io.wav import inspect_wav
 
 BLOCK_SAMPLES = 1 << 17  # of all channels; a file is read so many at a time, unless told otherwise
 MAX_WHOLE_SAMPLES = 1 << 28  # 1 GiB of float32
-FILE_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aiff")  # looked for in a folder
+FILE_SUFFIXES = (
+    ".wav",
+    ".flac",
+    ".ogg",
+    ".opus",
+    ".mp3",
+    ".aiff",
+    ".w64",
+)  # looked for in a folder
 BAG_SUFFIXES = (".mcap", ".db3", ".zstd", ".bag", ".active")
 
 _log = logging.getLogger(__name__)
 
+Inputs = str | Path | Sequence[str | Path]  # a file, a bag, or a mono file for each channel
+
 
 @dataclass(frozen=True)
-class Recording:
+class AudioReader:
     """An input that holds audio. Each call of `blocks()` reads it from the start."""
 
     sample_rate: int  # at the start; a bag's may change
@@ -38,41 +49,44 @@ class Recording:
 
 
 def open_audio(
-    path: str | Path,
+    path: Inputs,
     topic: str | None = None,
     *,
+    raw: str | None = None,
     heading_topic: str | None = None,
     block_seconds: float | None = None,
-) -> Recording:
-    """Open an audio file or a bag.
+) -> AudioReader:
+    """Open an audio file, a bag, or a list of mono files in channel order.
 
+    `raw`, such as "s16le:16000:6", gives the format, rate and channels of files with no header.
     A bag's blocks are its messages. They carry a yaw from `heading_topic`, which is found by
     itself if None and not used if "none". A file's blocks are `block_seconds` long.
     """
-    path = Path(path).expanduser()
+    given = [path] if isinstance(path, str | os.PathLike) else path
+    paths = [Path(os.path.expanduser(each)) for each in given]  # noqa: PTH111 (Path's may raise)
     try:
-        if not path.exists():
-            raise InputError(f"{path} does not exist. Give an audio file or a bag.")
-        if path.name == "metadata.yaml":
-            path = path.parent
-        if path.is_dir() or path.suffix.lower() in BAG_SUFFIXES:
-            return _open_bag(path, topic, heading_topic)
-        if not path.is_file():
-            raise InputError(f"{path} is a pipe or a device. Save the audio to a file first.")
+        for each in paths:
+            if not each.exists():
+                raise InputError(f"{each} does not exist. Give an audio file or a bag.")
+        first = paths[0].parent if paths[0].name == "metadata.yaml" else paths[0]
+        if first.is_dir() or first.suffix.lower() in BAG_SUFFIXES:
+            if raw or len(paths) > 1:
+                raise InputError(f"{first} is a folder or a bag. Give it alone, with no --raw.")
+            return _open_bag(first, topic, heading_topic)
         if topic:
-            raise InputError(f"{path} is not a bag, so it has no topics. Leave out the topic.")
+            raise InputError(f"{first} is not a bag, so it has no topics. Leave out the topic.")
         if heading_topic and heading_topic.lower() != "none":  # a robot's parameters may name one
-            _log.warning("%s is not a bag: turns on %s are not compensated.", path, heading_topic)
-        return _open_file(path, block_seconds)
+            _log.warning("%s is not a bag: turns on %s are not compensated.", first, heading_topic)
+        return _join_files([open_file(each, raw) for each in paths], block_seconds)
     except OSError as error:
-        raise InputError(f"Can't read {path}: {error.strerror}.") from None
+        raise InputError(f"Can't read {error.filename or paths[0]}: {error.strerror}.") from None
 
 
-def find_recordings(paths: Iterable[Path]) -> list[Path]:
+def find_recordings(paths: Iterable[Path], raw: str | None = None) -> list[Path]:
     """The files and bags given, with a folder of audio files standing for all that are under it."""
-    found = []
+    found, suffixes = [], RAW_SUFFIXES if raw else FILE_SUFFIXES
     for path in paths:
-        files = [each for each in path.rglob("[!.]*") if each.suffix.lower() in FILE_SUFFIXES]
+        files = [each for each in path.rglob("[!.]*") if each.suffix.lower() in suffixes]
         if not (files or path.is_file() or any(p.suffix in BAG_SUFFIXES for p in path.glob("*"))):
             raise InputError(f"There is no speech at {path}. Give audio files or a folder of them.")
         found += sorted(files) or [path]
@@ -80,10 +94,10 @@ def find_recordings(paths: Iterable[Path]) -> list[Path]:
 
 
 def read_audio(
-    path: str | Path, topic: str | None = None, *, seconds: float | None = None
+    path: Inputs, topic: str | None = None, *, raw: str | None = None, seconds: float | None = None
 ) -> tuple[NDArray[np.float32], int]:
     """A recording, or its first `seconds`, as samples[frame, channel] and their rate."""
-    return join_blocks(open_audio(path, topic, heading_topic="none").blocks(), seconds)
+    return join_blocks(open_audio(path, topic, raw=raw, heading_topic="none").blocks(), seconds)
 
 
 def read_voice(path: str | Path, rate: int, seconds: float | None = None) -> NDArray[np.float32]:
@@ -115,7 +129,7 @@ def join_blocks(
     return np.concatenate(parts)[: None if seconds is None else round(seconds * rate)], rate
 
 
-def _open_bag(path: Path, topic: str | None, heading_topic: str | None) -> Recording:
+def _open_bag(path: Path, topic: str | None, heading_topic: str | None) -> AudioReader:
     try:
         from srpnmf_ros.io.bags.audio import AudioBag  # the nodes run without rosbags
     except ModuleNotFoundError as error:
@@ -123,57 +137,49 @@ def _open_bag(path: Path, topic: str | None, heading_topic: str | None) -> Recor
     bag = AudioBag(path, topic, heading_topic)
     frames, channels = bag.first.samples.shape
     rate = bag.first.sample_rate
-    return Recording(rate, channels, bag.count * frames / rate, bag.blocks, bag.frame_id)
+    return AudioReader(rate, channels, bag.count * frames / rate, bag.blocks, bag.frame_id)
 
 
-def _open_file(path: Path, block_seconds: float | None) -> Recording:
-    wav = inspect_wav(path)
-    try:
-        info = soundfile.info(bytes(path))
-    except TypeError:  # soundfile's answer to a name that ends in .raw
-        raise InputError(f"{path} has no header to give its format. Convert it to WAV.") from None
-    except RuntimeError as error:
-        cause = str(error).rpartition(": ")[2].rstrip(".")
-        if wav and wav.width > 4:
-            cause = f"{8 * wav.width}-bit integer samples are not supported"
-        elif not path.stat().st_size:
-            cause = "the file is empty"
-        raise InputError(
-            f"Can't read {path} as audio: {cause}. Give a complete WAV or FLAC file with up to "
-            "32 bits a sample, or a bag."
-        ) from None
-    rate, channels = info.samplerate, info.channels
-    frames = wav.size // (wav.width * channels) if wav else info.frames
+def _join_files(files: list[AudioFile], block_seconds: float | None) -> AudioReader:
+    if len(files) > 1:
+        _check_together(files)
+    rate, channels = files[0].sample_rate, sum(file.channels for file in files)
     size = max(1, round(block_seconds * rate) if block_seconds else BLOCK_SAMPLES // channels)
-    if not frames:
-        raise InputError(f"{path} holds no samples. Record it again.")
 
     def blocks() -> Iterator[Block]:
         position = 0
-        for samples in wav.read(size) if wav and wav.is_misread else _decode(path, size):
+        for parts in zip(*(file.read(size) for file in files), strict=False):
+            frames = min(map(len, parts))
+            samples = np.hstack([part[:frames] for part in parts]) if parts[1:] else parts[0]
             yield Block(samples, rate, position)
-            position += len(samples)
-        if not position:
-            raise InputError(f"{path} is damaged: none of its audio can be read. Record it again.")
-        if position < frames or (wav and wav.size != wav.promised):
-            _log.warning(
-                "%s is cut off or was not closed; read the %.2f s in it.", path, position / rate
+            position += frames
+
+    return AudioReader(rate, channels, min(file.frames for file in files) / rate, blocks)
+
+
+def _check_together(files: list[AudioFile]) -> None:
+    """Refuse files that can't be the channels of one recording, and warn of doubtful ones."""
+    first = files[0]
+    for file in files:
+        if file.channels > 1:
+            raise InputError(
+                f"Several files stand for one recording, so each must be mono; {file.path} has "
+                f"{file.channels} channels. Give one recording at a time."
             )
-
-    return Recording(rate, channels, frames / rate, blocks)
-
-
-def _decode(path: Path, frames: int) -> Iterator[NDArray[np.float32]]:
-    """A file's samples, up to its end or to where it is damaged."""
-    with soundfile.SoundFile(bytes(path)) as file:
-        while True:
-            samples = np.full((frames, file.channels), np.nan, np.float32)
-            try:
-                samples = file.read(out=samples)
-            except RuntimeError:  # what was decoded before the damage is in the buffer
-                if len(samples := samples[~np.isnan(samples[:, 0])]):
-                    yield samples
-                return
-            if not len(samples):
-                return
-            yield samples
+        if file.sample_rate != first.sample_rate:
+            raise InputError(
+                f"{file.path} is at {file.sample_rate} Hz and {first.path} at "
+                f"{first.sample_rate} Hz. Give the files of one recording."
+            )
+    shortest = min(files, key=lambda file: file.frames)
+    if extra := max(file.frames for file in files) - shortest.frames:
+        _log.warning(
+            "The files differ in length by %d samples; reading to the end of %s. Directions are "
+            "right only if all start at the same sample.",
+            extra,
+            shortest.path,
+        )
+    names = [str(file.path) for file in files]
+    by_number = sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
+    if names == sorted(names) != by_number:  # as a shell expands mic*.wav
+        _log.warning("The files are in alphabetical order, with 10 before 2. List them by channel.")

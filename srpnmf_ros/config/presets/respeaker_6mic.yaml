@@ -3,6 +3,7 @@ device: seeed-8mic-voicecard
 sample_rate: 16000
 stream_channels: 8
 channels: [0, 1, 2, 3, 4, 5]
+playback_channels: [6, 7]
 positions:  # metres
   - [-0.0232, 0.0401, 0]
   - [-0.0463, 0, 0]
@@ -12,5 +13,5 @@ positions:  # metres
   - [0.0232, 0.0401, 0]
 source: ODAS's configuration.
 cautions: >-
-  Channels 6 and 7 carry playback. The driver may shift all channels each time the device is
-  opened, which shows as dead microphone channels.
+  The driver may shift all channels each time the device is opened, which shows as dead
+  microphone channels.

@@ -10,6 +10,7 @@ positions:  # metres
   - [-0.033, -0.033, 0]
 source: The vendor's files.
 cautions: >-
-  Flash the 6-channel firmware, but not version 2.0.8, whose raw channels are reported to be
-  zeros. The vendor draws the angles clockwise, so left and right may be swapped; `srpnmf
-  calibrate` finds out.
+  Flash the 6-channel firmware (v2.1.0_16k6ch). If the raw channels are zeros, the card's ALSA
+  capture controls are muted: with alsamixer or amixer, turn on its switches (numid=8) and raise
+  its volumes (numid=10). The vendor draws the angles clockwise, so left and right may be swapped;
+  `srpnmf calibrate` finds out.

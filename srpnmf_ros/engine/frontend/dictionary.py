@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
-from zipfile import BadZipFile
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from srpnmf_ros.errors import InputError
 SHIPPED = Path(__file__).with_name("dictionary.npz")
 FORMAT = 1
 MAX_ATOMS = 128
+MAX_BYTES = 1 << 20  # unpacked; the most atoms take a twentieth of this
 STEP = 100.0  # Hz; atoms that resolve harmonics locate no better
 # Hz, on which atoms are learned. Lower down, speech is loud but says little of direction.
 FREQUENCIES = np.arange(200, 8000, STEP)
@@ -49,16 +50,26 @@ class Dictionary:
     def load(cls, path: str | Path) -> Dictionary:
         remedy = "`srpnmf train` makes one."
         try:
+            with ZipFile(Path(path).expanduser()) as archive:
+                if sum(each.file_size for each in archive.infolist()) > MAX_BYTES:
+                    raise MemoryError
             with np.load(Path(path).expanduser()) as file:
                 version = int(file["format"])
-                frequencies, atoms = file["frequencies"], file["atoms"].astype(np.float32)
-        except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+                frequencies = file["frequencies"].astype(float)
+                atoms = file["atoms"].astype(np.float32)
+        except MemoryError:  # also where an array's header claims more than the file holds
+            raise InputError(
+                f"The dictionary {path} is too large: the limits are {MAX_ATOMS} atoms and "
+                f"{MAX_BYTES >> 20} MB. {remedy}"
+            ) from None
+        except Exception as error:  # zipfile, its decompressors and numpy each have their own
             cause = getattr(error, "strerror", None) or "not a dictionary"
             raise InputError(f"Can't read the dictionary {path}: {cause}. {remedy}") from None
         if version > FORMAT:
             raise InputError(f"The dictionary {path} is from a later release. Upgrade srpnmf_ros.")
         fits = atoms.ndim == 2 and frequencies.shape == atoms.shape[:1] and atoms.size
-        if not (fits and atoms.shape[1] <= MAX_ATOMS and ((atoms >= 0) & (atoms < 1e9)).all()):
+        fits = fits and atoms.shape[1] <= MAX_ATOMS and (np.diff(frequencies) > 0).all()
+        if not (fits and ((atoms >= 0) & (atoms < 1e9)).all()):
             raise InputError(f"The dictionary {path} is damaged. {remedy}")
         return cls(frequencies, atoms)
 

@@ -2,12 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from srpnmf_ros.errors import InputError
+
+Paths = Iterable[str | Path | None]  # None and "" stand for an option that was not given
+
+
+def protect_inputs(outputs: Paths, inputs: Paths) -> None:
+    """Refuse, whatever `--force` says, outputs that would replace an input or each other.
+
+    Files are known by their identity on disk, so no link or other spelling gets past. An input's
+    folders are protected too, and so is all that lies in a bag.
+    """
+    needed: set[Path] = set()
+    for path in (Path(each).expanduser() for each in inputs if each):
+        path = path.parent if path.name == "metadata.yaml" else path
+        needed |= {path, *path.glob("*"), *Path(os.path.realpath(path)).parents}
+    identities = set(map(_identity, needed))
+    written = set()
+    for path in (Path(each).expanduser() for each in outputs if each):
+        if (identity := _identity(path)) in identities:
+            raise InputError(
+                f"{path} is an input of this run, or holds one, and even --force doesn't replace "
+                "it. Choose another name."
+            )
+        if identity in written:
+            raise InputError(f"Two outputs would be written to {path}. Choose another name.")
+        written.add(identity)
 
 
 def check_new(path: Path, force: bool = False) -> None:
@@ -56,6 +82,14 @@ def new_folder(folder: Path) -> Iterator[None]:
     finally:
         if is_new and not any(folder.iterdir()):
             folder.rmdir()
+
+
+def _identity(path: Path) -> object:
+    """What all the names of one file have in common, also before it exists."""
+    real = Path(os.path.realpath(path))
+    with suppress(OSError):
+        return real.stat().st_dev, real.stat().st_ino
+    return real
 
 
 def _is_bag(folder: Path) -> bool:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from srpnmf_ros.evaluation.runner import Run
 
 SHARE = FiniteRange(0, 1)
-DETAILS = {"sets": 0, "recordings": 1, "full": None}  # how many kinds of table list each recording
+DETAILS = {"sets": 0, "recordings": 2, "full": None}  # how many kinds of table list each recording
 DEFAULTS = "defaults"  # in place of a parameter file
 PIPED_WIDTH = 1000  # so that no name is folded
 

@@ -12,7 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from srpnmf_ros.evaluation.runner import Run
-from srpnmf_ros.evaluation.scoring import Score, total
+from srpnmf_ros.evaluation.scoring import total
+from srpnmf_ros.evaluation.tallies import Score
 
 Scores = Mapping[str, Score]  # by the run's label
 Rows = Sequence[tuple[str, Scores | None]]  # a name without scores heads the rows below it
@@ -26,6 +27,13 @@ TABLES = {  # each column's heading, metric and decimals
         ("Count", "count_accuracy", 3),
         ("Azim.\nerr.°", "azimuth_error_deg", 1),
         ("Elev.\nerr.°", "elevation_error_deg", 1),
+    ),
+    "People and other sounds": (
+        ("Now", "now_f", 3),
+        ("Heard", "heard", 3),
+        ("Fooled", "fooled", 3),
+        ("Placed", "placed", 3),
+        ("Same\nid", "same_id", 3),
     ),
     "Median delays in seconds, and ids": (
         ("First\nreport", "first_report_s", 2),

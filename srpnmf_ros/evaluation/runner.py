@@ -21,8 +21,9 @@ from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation import scoring
-from srpnmf_ros.evaluation.scoring import FIRST_TICK, TICK, Score
+from srpnmf_ros.evaluation.matching import EPSILON, NOBODY, PRESENT, TICK, TOLERANCE
 from srpnmf_ros.evaluation.summary import Summary
+from srpnmf_ros.evaluation.tallies import Score
 from srpnmf_ros.evaluation.truth import Recording, Talker
 from srpnmf_ros.io import audio
 from srpnmf_ros.io.stream import Continuity, Stream
@@ -65,7 +66,7 @@ def check(recording: Recording) -> None:
     sides = (
         unit_vectors(np.radians([each.azimuth_deg for each in recording.talkers])) @ array.facing
     )
-    if upright and (sides < -math.sin(math.radians(scoring.TOLERANCE / 2))).any():
+    if upright and (sides < -math.sin(math.radians(TOLERANCE / 2))).any():
         _log.warning(
             "%s has a talker behind the array, which can only report the mirror image. "
             "Give that azimuth instead, or change the array's `facing`.",
@@ -120,7 +121,7 @@ def _run_task(recording: Recording, run: Run) -> Outcome:
 
 def _streaming(sound: audio.Recording, array: MicArray, recording: Recording, run: Run) -> Outcome:
     stream, continuity = Stream(array, run.settings), Continuity()
-    limit = (recording.duration or math.inf) + scoring.EPSILON
+    limit = (recording.duration or math.inf) + EPSILON
     estimates = []
     for block in sound.blocks():
         if continuity.elapsed > limit + TICK:
@@ -135,7 +136,7 @@ def _streaming(sound: audio.Recording, array: MicArray, recording: Recording, ru
     duration = _scored_duration(recording, continuity.elapsed)
     scores = (
         scoring.score(estimates, recording.talkers, duration),
-        scoring.score_tracks(estimates, recording.talkers, duration),
+        scoring.score_tracks(estimates, recording.talkers, duration, recording.sounds),
         scoring.score_clip(summary.finish()[0].sources, _heard(recording, duration)),
     )
     return Outcome(scoring.total(scores), estimates, duration)
@@ -158,7 +159,7 @@ def _published(sound: audio.Recording, array: MicArray, recording: Recording, ru
     def locate(start: float, end: float, talkers: Sequence[Talker]) -> Estimate:
         count = len(talkers) if run.told or (supervised and not talkers) else run.sources
         if count == 0:
-            return replace(scoring.NOBODY, time=end)
+            return replace(NOBODY, time=end)
         result = published.locate(
             run.method,
             samples[round(start * rate) : round(end * rate)],
@@ -175,8 +176,8 @@ def _published(sound: audio.Recording, array: MicArray, recording: Recording, ru
     whole = locate(0.0, duration, heard)
     if run.windows:
         estimates = [
-            locate(end - WINDOW, end, [t for t in recording.talkers if scoring.is_due(t, end)])
-            for end in np.arange(WINDOW, duration + scoring.EPSILON, WINDOW_STEP).tolist()
+            locate(end - WINDOW, end, [t for t in recording.talkers if PRESENT.is_due(t, end)])
+            for end in np.arange(WINDOW, duration + EPSILON, WINDOW_STEP).tolist()
         ]
     else:
         estimates = [replace(whole, time=0.0)]
@@ -203,6 +204,6 @@ def _scored_duration(recording: Recording, length: float) -> float:
             *(recording.file, length, duration),
         )
         duration = length
-    if duration < FIRST_TICK:
-        _log.warning("%s ends before scoring starts, at %g s.", recording.file, FIRST_TICK)
+    if duration < PRESENT.first_tick:
+        _log.warning("%s ends before scoring starts, at %g s.", recording.file, PRESENT.first_tick)
     return duration

@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from srpnmf_ros.engine.estimate import Estimate
-from srpnmf_ros.evaluation import scoring
+from srpnmf_ros.evaluation.matching import EPSILON, PRESENT, TICK, TOLERANCE, latest
 from srpnmf_ros.evaluation.report import Report, cell, confusion_matrix
 from srpnmf_ros.evaluation.runner import Outcome
-from srpnmf_ros.evaluation.scoring import FIRST_TICK, TICK, TOLERANCE, Score
+from srpnmf_ros.evaluation.tallies import Score
 from srpnmf_ros.evaluation.track_plot import colour_of, plain
 from srpnmf_ros.evaluation.truth import Talker
 
@@ -69,13 +69,13 @@ def draw_recording(title: str, talkers: tuple[Talker, ...], runs: dict[str, Outc
     ratios = {"height_ratios": (3, 1) * len(runs)}
     rows = figure.subplots(2 * len(runs), sharex=True, gridspec_kw=ratios).reshape(-1, 2)
     for (directions, counts), (label, outcome) in zip(rows, runs.items(), strict=True):
-        times = np.arange(0, outcome.duration + scoring.EPSILON, TICK, dtype=np.float64)
-        for shade, holds in ((OPTIONAL, scoring.is_allowed), (DUE, scoring.is_due)):
+        times = np.arange(0, outcome.duration + EPSILON, TICK, dtype=np.float64)
+        for shade, holds in ((OPTIONAL, PRESENT.is_allowed), (DUE, PRESENT.is_due)):
             spans = [holds(talker, times) for talker in talkers]
             counts.fill_between(times, sum(spans), step="post", color=shade, linewidth=0)
             for talker, span in zip(talkers, spans, strict=True):
                 _draw_band(directions, talker, times[span], shade)
-        estimates = scoring.latest(outcome.estimates, times.tolist())
+        estimates = latest(outcome.estimates, times.tolist())
         _draw_sources(directions, times, estimates)
         counts.step(times, [each.count for each in estimates], where="post", color="black")
 
@@ -87,7 +87,7 @@ def draw_recording(title: str, talkers: tuple[Talker, ...], runs: dict[str, Outc
         counts.set_ylim(-0.1, max(1.1, counts.get_ylim()[1]))
         counts.yaxis.set_major_locator(MaxNLocator(4, integer=True))
         for axes in (directions, counts):
-            axes.axvline(FIRST_TICK, color="0.5", linestyle=":", linewidth=1)
+            axes.axvline(PRESENT.first_tick, color="0.5", linestyle=":", linewidth=1)
     rows[-1, 1].set_xlabel("time (s); scoring starts at the dotted line")
     return figure
 

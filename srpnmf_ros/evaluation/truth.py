@@ -6,7 +6,7 @@ import math
 import os
 import reprlib
 from collections.abc import Iterable
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,10 +39,15 @@ class Talker:
     start: float = 0.0
     end: float = math.inf
     azimuth_rate_deg: float = 0.0  # a second
+    person: str | None = None  # ties the turns of one person together
 
     def azimuth_at(self, time: float) -> float:
         """The azimuth in degrees, not wrapped."""
         return self.azimuth_deg + self.azimuth_rate_deg * (time - self.start)
+
+    def at(self, time: float) -> Talker:
+        """The same talker, with the direction that it has at a time."""
+        return replace(self, azimuth_deg=self.azimuth_at(time)) if self.azimuth_rate_deg else self
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,7 @@ class Recording:
     heading_topic: str | None = None  # odometry or an IMU, in a bag
     yaw_rate_deg: float | None = None  # the array turns steadily, and the localizer is told
     clean: tuple[Path, ...] = ()  # each talker alone
+    sounds: tuple[Talker, ...] = ()  # directional, but not speech
 
 
 def read_truth(path: str | Path) -> list[Recording]:
@@ -119,13 +125,15 @@ def _recording(entry: object, folder: Path) -> Recording:
         "file": folder / values["file"],
         "array": str(array if array.suffix or array.is_file() else values["array"]),
         "talkers": tuple(_talker(talker) for talker in talkers),
+        "sounds": tuple(map(_talker, _list(values.get("sounds", []), "sounds"))),
         "clean": tuple(folder / _text("clean", file) for file in clean),
     }
     return Recording(**values)
 
 
 def _talker(entry: object) -> Talker:
-    talker = Talker(**_values(entry, Talker))
+    values = _values(entry, Talker)
+    talker = Talker(**values | ({"person": str(values["person"])} if "person" in values else {}))
     if talker.end <= talker.start:
         raise InputError(
             f"A talker's `end` ({talker.end:g} s) must come after its `start` ({talker.start:g} s)."

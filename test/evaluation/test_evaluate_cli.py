@@ -19,7 +19,6 @@ from srpnmf_ros.cli import main
 from srpnmf_ros.evaluation.runner import Run, run_one
 from srpnmf_ros.evaluation.truth import read_truth
 
-pytest.importorskip("pyroomacoustics")
 pytest.importorskip("matplotlib")
 
 DEMO = Path(evaluation.__file__).with_name("demo")

@@ -1,13 +1,16 @@
 """The scorer, on cases worked out on paper. A recording of 4 s has 21 ticks: 2.0, 2.1 … 4.0."""
 
 import math
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from srpnmf_ros.engine.estimate import Estimate, Source
 from srpnmf_ros.evaluation.scoring import score, score_clip, score_tracks, total
+from srpnmf_ros.evaluation.sdr import best_sdr
 from srpnmf_ros.evaluation.truth import Talker
 
 
@@ -169,3 +172,43 @@ def test_a_crossing_is_a_switch_only_if_the_ids_change_places():
 
     assert score_tracks(run(lagging), talkers, 4).id_switches == 0
     assert score_tracks(run(bouncing), talkers, 4).id_switches == 2
+
+
+def test_now_takes_active_sources_from_the_first_tick_with_less_grace():
+    estimates = run(lambda tenth: [source(0, active=tenth <= 19), source(90, active=tenth == 1)])
+    result = score(estimates, [Talker(0, start=0.5, end=1)], 4)
+    assert result.now_hits == 3  # 0.8 … 1.0
+    assert result.now_errors == 4 + 3 + 1  # 0.1 … 0.4, 1.7 … 1.9, and the other source
+    assert result.metrics()["now_f"] == pytest.approx(6 / 14)
+
+
+def test_heard_fooled_and_placed_take_one_estimate_up_to_just_after_the_end():
+    estimates = run(lambda tenth: [source(0, active=tenth == 13)])
+    estimates[12] = replace(estimates[12], sounds=(source(90), source(-90)))
+    entries = [Talker(9, end=1), Talker(9, end=0.9), Talker(11), Talker(0, start=1.4), Talker(95)]
+    result = score_tracks(estimates, entries, 4, entries)
+    assert result.heard == result.fooled == [True, False, False, False, False]
+    assert result.placed == [False, False, False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("ids", "share"),
+    [((1, 2, 1, 2), 1), ((1, 2, 3, 2), 0.75), ((1, 1, 1, 1), 0.5), ((1, 2, 1, None), 0.75)],
+)
+def test_same_id_pairs_ids_with_persons_one_to_one(ids, share):
+    def sources_at(tenth):
+        turn = (tenth - 1) // 10
+        return [source(90 * (turn % 2), id=ids[turn] + 7 * (tenth % 10 == 1))] if ids[turn] else []
+
+    turns = [Talker(90 * (n % 2), start=n, end=n + 1, person="ab"[n % 2]) for n in range(4)]
+    assert score_tracks(run(sources_at), [*turns, Talker(180)], 4).metrics()["same_id"] == share
+
+
+def test_sdr_forgives_a_short_filter_and_the_first_seconds_and_nothing_else():
+    clean, noise = np.random.default_rng(0).normal(size=(2, 13 * 8000))
+    near, far = np.roll(clean, 500), np.roll(clean, 520)  # the filter spans 512 samples
+    late_start = (0.6 * clean + 0.8 * near + 0.1 * noise) * (np.arange(len(clean)) >= 24000)
+    assert best_sdr([noise, late_start, 0 * noise], clean, 8000) == pytest.approx(20, abs=0.1)
+    assert best_sdr([clean + far], clean, 8000) == pytest.approx(0, abs=0.1)
+    assert best_sdr([], clean, 8000) == pytest.approx(-60)
+    assert math.isnan(best_sdr([clean], clean[:24000], 8000))

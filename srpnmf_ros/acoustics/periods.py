@@ -19,6 +19,8 @@ class Period(NamedTuple):
     skipped: int  # whole periods lost just before it
     samples: Floats  # [sample, mic], valid until the next period; silence if some were lost
     playback: Floats | None = None  # [sample, channel] beside them, if the stream has any
+    stream: Floats | None = None  # [sample, column]: microphones, playback, then spare channels
+    channels: tuple[int, ...] = ()  # each column's channel in the stream
 
 
 class Periods:
@@ -42,9 +44,13 @@ class Periods:
         self, samples: NDArray[np.number], microphones: Sequence[int], playback: Sequence[int] = ()
     ) -> Iterator[Period]:
         """The periods that these channels of samples[sample, channel] complete."""
-        channels, mics, span = [*microphones, *playback], self._mics, self._buffer.shape[1]
+        mics, span = self._mics, self._buffer.shape[1]
+        channels = (*microphones, *playback)
+        played = slice(mics, len(channels))
+        if samples.shape[1] - len(channels) <= mics:  # a wide sound card's are of no interest
+            channels += tuple(each for each in range(samples.shape[1]) if each not in channels)
         if len(channels) != len(self._buffer):
-            self._buffer = np.pad(self._buffer[:mics], ((0, len(playback)), (0, 0)))
+            self._buffer = np.pad(self._buffer[:mics], ((0, len(channels) - mics), (0, 0)))
         while len(samples):
             end = self._start(self._index + 1)
             missing = end - self.cursor
@@ -57,10 +63,9 @@ class Periods:
                 return
             whole = self._whole_since <= self._start(self._index)
             time = (end - self._origin) / self._rate
-            held = self._buffer if whole else 0 * self._buffer
-            yield Period(
-                time, end, self._skipped, held[:mics].T, held[mics:].T if playback else None
-            )
+            stream = self._buffer.T if whole else 0 * self._buffer.T
+            own = stream[:, played] if playback else None
+            yield Period(time, end, self._skipped, stream[:, :mics], own, stream, channels)
             self._index, self._skipped = self._index + 1, 0
             step = self._start(self._index + 1) - end
             self._buffer[:, :-step] = self._buffer[:, step:]

@@ -16,6 +16,7 @@ from srpnmf_ros.errors import InputError, printable, unknown
 COMMANDS = {
     "locate": "Find the talkers in an audio file or a bag.",
     "listen": "Show the talkers around a microphone array, live.",
+    "separate": "Write each talker's voice to a file of its own.",
     "arrays": "List the array presets, or draw one.",
     "doctor": "Check a microphone array and name what is wrong.",
     "calibrate": "Find how an array is turned, and write its array file.",

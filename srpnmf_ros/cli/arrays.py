@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from srpnmf_ros.errors import printable
+
 if TYPE_CHECKING:
     from rich.console import Console
 
@@ -37,11 +39,12 @@ def _list(console: Console) -> None:
 
     from srpnmf_ros.config.arrays import PRESETS, load_array_file
 
-    table = Table(Column("Preset", no_wrap=True), "Array", "Mics", "Shape", "kHz", box=None)
+    headings = "Array", "Mics", "Shape", "kHz", "Playback"
+    table = Table(Column("Preset", no_wrap=True), *headings, box=None)
     for name in PRESETS:
         preset = load_array_file(name)
-        rate = f"{(preset.sample_rate or 0) / 1000:g}"
-        table.add_row(name, preset.name, str(len(preset.array)), _shape(preset.array), rate)
+        array, rate = preset.array, f"{(preset.sample_rate or 0) / 1000:g}"
+        table.add_row(name, preset.name, str(len(array)), _shape(array), rate, _playback(array))
     console.print(table, f"\n{UNTRIED}\nTo draw one: srpnmf arrays PRESET")
 
 
@@ -53,7 +56,9 @@ def _describe(console: Console, name: str) -> None:
     described = load_array_file(name)
     array = described.array
     channels = array.channels or tuple(range(len(array)))
-    console.print(f"{described.name or name}, from above (+z points at you), by channel\n")
+    console.print(
+        f"{printable(described.name or name)}, from above (+z points at you), by channel\n"
+    )
     console.print(_drawing(array, channels))
 
     headings = ("Channel", "x mm", "y mm", "z mm")
@@ -66,8 +71,10 @@ def _describe(console: Console, name: str) -> None:
         "Shape": f"{_shape(array)}, {1000 * array.aperture:.0f} mm across",
         "Facing": array.ambiguous
         and f"{(array.facing.round(2) + 0).tolist()}; a talker behind is mirrored to this side",
+        "Body": array.body and f"a solid {array.body} about the origin",
         "Device": described.device,
         "Channels": array.stream_channels,
+        "Playback": _playback(array) and f"channel(s) {_playback(array)}, what the robot plays",
         "Rate": described.sample_rate and f"{described.sample_rate} Hz",
         "Cautions": described.cautions,
         "Source": described.source and f"{described.source} Untried on hardware by this project.",
@@ -75,12 +82,16 @@ def _describe(console: Console, name: str) -> None:
     grid = Table.grid(padding=(0, 2))
     for heading, fact in facts.items():
         if fact:
-            grid.add_row(heading, str(fact))
+            grid.add_row(heading, printable(" ".join(str(fact).split())))
     console.print(grid)
 
 
 def _shape(array: MicArray) -> str:
     return array.shape.name.lower()
+
+
+def _playback(array: MicArray) -> str:
+    return ", ".join(map(str, array.playback_channels))
 
 
 def _drawing(array: MicArray, channels: tuple[int, ...]) -> Canvas:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from srpnmf_ros.cli.display import warn
 from srpnmf_ros.cli.options import (
     array_option,
     changed_settings,
@@ -19,6 +20,7 @@ from srpnmf_ros.cli.options import (
     set_option,
 )
 from srpnmf_ros.cli.recording import device_options, seconds_option
+from srpnmf_ros.errors import printable
 
 if TYPE_CHECKING:
     from rich.console import Group
@@ -63,9 +65,10 @@ def command(
     request = request_for(described, **wanted, period=settings["period"])
     form = form or ("compass" if sys.stdout.isatty() else "jsonl")
     show = _show_compass if form == "compass" else _print_lines
+    stream = Stream(described.array, settings, on_fault=lambda fault: warn(fault.message))
     with suppress(KeyboardInterrupt), Microphone(request) as microphone:
         microphone.wait()  # a device that is missing from the start is a mistake, not a fault
-        show(_follow(microphone, Stream(described.array, settings), seconds))
+        show(_follow(microphone, stream, seconds))
 
 
 def _device_from(params: Path) -> dict[str, Any]:
@@ -81,27 +84,16 @@ def _follow(
     microphone: Microphone, stream: Stream, seconds: float
 ) -> Iterator[tuple[Stamped | None, str]]:
     """Each estimate, or None while there is no audio, with what is wrong at the time."""
-    import numpy as np
-
-    from srpnmf_ros.checks.health import check_channels
     from srpnmf_ros.io.device.choice import DeviceError
 
-    trouble = ""
-    second: list[np.ndarray] = []
     while True:
         try:
             block = microphone.read()
         except DeviceError as error:
-            trouble, second = "", []
             yield None, str(error)
             continue
-        second.append(block.samples)
-        if len(second) * len(block.samples) >= block.sample_rate:
-            channels = stream.array.channels_in(block.samples.shape[1])
-            findings = check_channels(np.concatenate(second), channels)
-            trouble, second = " ".join(each.message for each in findings), []
         for estimate, stamp_ns in stream.push(block):
-            yield (estimate, stamp_ns), trouble
+            yield (estimate, stamp_ns), " ".join(fault.message for fault in stream.faults)
             if estimate.time >= seconds - 1e-9:
                 return
 
@@ -109,13 +101,11 @@ def _follow(
 def _print_lines(events: Iterator[tuple[Stamped | None, str]]) -> None:
     from srpnmf_ros.io.writers.records import json_line
 
-    told = ""
     for stamped, trouble in events:
-        if trouble and trouble != told:
-            click.echo(trouble, err=True)
-        told = trouble
         if stamped:
             click.echo(json_line(*stamped))
+        else:
+            warn(trouble)
 
 
 def _show_compass(events: Iterator[tuple[Stamped | None, str]]) -> None:
@@ -135,6 +125,9 @@ def _compass(estimate: Estimate | None, trouble: str) -> Group:
     canvas = Canvas(RADIUS, ("front 0°", "left 90°", "180°", "-90° right"))
     for angle in map(math.radians, range(0, 360, 10)):
         canvas.put(math.cos(angle), math.sin(angle), ".", "dim")
+    sounds = estimate.sounds if estimate else ()
+    for sound in sounds:
+        canvas.put(math.cos(sound.azimuth), math.sin(sound.azimuth), "~", "bold")
     lines = []
     for source in sorted(estimate.sources if estimate else (), key=lambda each: each.id):
         style = f"{'bold' if source.active else 'dim'} {COLOURS[source.id % len(COLOURS)]}"
@@ -150,10 +143,13 @@ def _compass(estimate: Estimate | None, trouble: str) -> Group:
             f"{', or its mirror image' if source.ambiguous else ''}"
         )
         lines.append(Text(line, style))
+    if sounds:
+        azimuths = ", ".join(f"{math.degrees(sound.azimuth):.0f}°" for sound in sounds)
+        lines.append(Text(f" ~  not speech: {azimuths}"))
     canvas.put(0, 0, "+")
 
     heading = "No audio."
     if estimate:
         belief = estimate.count_probabilities[estimate.count]
         heading = f"Talkers: {estimate.count} ({belief:.0%} sure) at {estimate.time:.1f} s."
-    return Group(Text(f"{heading} Ctrl-C stops."), canvas, *lines, Text(trouble, "red"))
+    return Group(Text(f"{heading} Ctrl-C stops."), canvas, *lines, Text(printable(trouble), "red"))

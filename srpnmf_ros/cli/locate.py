@@ -10,17 +10,7 @@ from srpnmf_ros.cli import options
 
 
 @click.command("locate")
-@options.inputs_argument
-@options.array_option
-@options.raw_option
-@options.topic_option
-@click.option(
-    "--heading-topic",
-    metavar="TOPIC",
-    help="The bag's odometry or IMU topic, or `none`. Found by itself if left out.",
-)
-@options.params_option
-@options.set_option
+@options.input_options
 @click.option(
     "--format",
     "form",
@@ -54,6 +44,6 @@ def command(**given: Any) -> None:
     srpnmf locate meeting.wav --array respeaker_usb_v2
     srpnmf locate my_bag --params robot.yaml -o talkers.csv --plot talkers.png
     """
-    from srpnmf_ros.cli.locate_job import Job  # numpy and the engine, which --help can do without
+    from srpnmf_ros.cli.locate_job import LocateJob  # --help does without numpy and the engine
 
-    Job(**given).run()
+    LocateJob(**given).run()

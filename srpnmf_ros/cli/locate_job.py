@@ -10,15 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from srpnmf_ros.cli.display import check_figure, progress, save_figure, warn
-from srpnmf_ros.cli.options import changed_settings, choose_array, setup_files
-from srpnmf_ros.config.node_parameters import heading_topic_in
-from srpnmf_ros.config.parameters import read_parameters
-from srpnmf_ros.config.settings import Settings
+from srpnmf_ros.cli.display import check_figure, progress, save_figure
+from srpnmf_ros.cli.inputs import InputOptions
 from srpnmf_ros.errors import InputError, printable
 from srpnmf_ros.evaluation.summary import Summary
-from srpnmf_ros.io.audio import AudioReader, join_blocks, open_audio, read_voice
-from srpnmf_ros.io.stream import Stamped, Stream
+from srpnmf_ros.io.audio import join_blocks, read_voice
+from srpnmf_ros.io.messages import DEFAULT_FRAME
+from srpnmf_ros.io.stream import Stamped
 from srpnmf_ros.io.writers.output import new_file, protect_inputs
 from srpnmf_ros.io.writers.records import json_line
 from srpnmf_ros.io.writers.tables import running_table, summary_table, write_csv
@@ -35,16 +33,9 @@ LONG = 60.0  # s of audio; less is done before a progress bar can be read
 
 
 @dataclass
-class Job:
+class LocateJob(InputOptions):
     """One run, with a field for each option."""
 
-    inputs: tuple[Path, ...]
-    raw: str | None
-    array: str | None
-    topic: str | None
-    heading_topic: str | None
-    params: Path | None
-    overrides: tuple[str, ...]
     form: str | None
     output: Path | None
     summary: bool
@@ -59,34 +50,21 @@ class Job:
         """Refuse what can't work, then localize. Outputs appear only if all goes well."""
         self._check_method()
         self._check_outputs()
-        described = choose_array(self.array, self.params)
-        self._microphones = described.array
-        self._changes = changed_settings(self.params, self.overrides)
-        setup = setup_files(described, self.params, self._changes)
-        protect_inputs([self.output, self.plot], [*self.inputs, *self.clean, *setup])
-        self._period = Settings(self._changes)["period"]
-        parameters = read_parameters(self.params) if self.params else {}
+        protect_inputs([self.output, self.plot], [*self.files, *self.clean])
 
         with ExitStack() as stack:
             self._draft = self.output and stack.enter_context(new_file(self.output, self.force))
             self._image = self.plot and stack.enter_context(new_file(self.plot, self.force))
-            heading_topic = self.heading_topic or heading_topic_in(parameters)
-            recording = open_audio(
-                self.inputs,
-                self.topic,
-                raw=self.raw,
-                heading_topic="none" if self.method else heading_topic,
-                block_seconds=self._period if self.plot else None,  # votes last for one period
-            )
-            self._check_channels(recording.channels)
-            self._frame_id = str(parameters.get("frame_id") or recording.frame_id or "mic_array")
+            # Votes last for one period.
+            block_seconds = self.period if self.plot else None
+            self._audio = self.open(still=bool(self.method), block_seconds=block_seconds)
             self._file: TextIO = sys.stdout
             if self._draft and self.form != "bag":
                 self._file = stack.enter_context(self._draft.open("w", encoding="utf-8"))
             if self.method:
-                self._run_method(self.method, recording)
+                self._run_method(self.method)
             else:
-                self._run_stream(recording)
+                self._run_stream()
 
     def _check_method(self) -> None:
         if self.method:
@@ -101,8 +79,11 @@ class Job:
             )
         if self.clean and self.method != "snmf-srp":
             raise InputError(f"{self.method} does not use --clean. Only snmf-srp does.")
-        if self.method and (self.heading_topic or "none").lower() != "none":
-            raise InputError(f"{self.method} takes the array as still. Leave out --heading-topic.")
+        if self.method and (self.fixed_frame or self.heading_topic or "none").lower() != "none":
+            raise InputError(
+                f"{self.method} takes the array as still. Leave out --heading-topic and "
+                "--fixed-frame."
+            )
 
     def _check_outputs(self) -> None:
         if self.output == Path("-"):
@@ -122,18 +103,9 @@ class Job:
         if self.plot:
             check_figure(self.plot)
 
-    def _check_channels(self, width: int) -> None:
-        array = self._microphones
-        used = array.channels_in(width)
-        if array.stream_channels and width not in (array.stream_channels, len(array)):
-            warn(
-                f"The audio has {width} channels, but this array sends {array.stream_channels}. "
-                f"Taking {used} as the microphones; check that it is the right array.",
-            )
-
-    def _run_stream(self, recording: AudioReader) -> None:
-        summary = Summary(self._period)
-        results = self._localize(recording, summary)
+    def _run_stream(self) -> None:
+        summary = Summary(self.period)
+        results = self._localize(summary)
         if self.summary:
             _, stamp_ns = deque(results, maxlen=1).pop()
             results = iter([(summary.finish()[0], stamp_ns)])
@@ -143,21 +115,23 @@ class Job:
         if not self.summary:
             self._print(running_table(estimate for estimate, _ in results))
             self._print([""])
-        whole, talkers = summary.finish()
-        self._print(summary_table(whole, [(t.spoke, t.start, t.end) for t in talkers]))
+        whole, tracks = summary.finish()
+        self._print(summary_table(whole, [(each.spoke, each.start, each.end) for each in tracks]))
+        if whole.pose:
+            self._print([f"The array's pose was taken from {printable(self._audio.pose_source)}."])
 
-    def _localize(self, recording: AudioReader, summary: Summary) -> Iterator[Stamped]:
+    def _localize(self, summary: Summary) -> Iterator[Stamped]:
         """Each estimate, which also goes to the summary and the plot."""
-        stream, plot, estimate = Stream(self._microphones, self._changes), None, None
+        stream, plot, estimate = self.stream(), None, None
         if self._image:
             from srpnmf_ros.evaluation.track_plot import TrackPlot
 
-            plot = TrackPlot(self._microphones, self._period)
+            plot = TrackPlot(self.microphones, self.period)
         # Rows that scroll by on the terminal are progress enough, and a bar would garble them.
         scrolling = not (self.output or self.summary) and sys.stdout.isatty()
-        show = recording.duration > LONG and not scrolling
-        with progress(self._title, recording.duration, show) as advance:
-            for block in recording.blocks():
+        show = self._audio.duration > LONG and not scrolling
+        with progress(self.title, self._audio.duration, show) as advance:
+            for block in self._audio.blocks():
                 for estimate, stamp_ns in stream.push(block):
                     summary.add(estimate)
                     if plot and stream.localizer:
@@ -166,18 +140,18 @@ class Job:
                     yield estimate, stamp_ns
         if estimate is None:
             raise InputError(
-                f"{self.inputs[0]} is too short: it holds {recording.duration:.3g} s of audio, and "
-                f"the first estimate needs {self._period:g} s."
+                f"{self.inputs[0]} is too short: it holds {self._audio.duration:.3g} s of audio, "
+                f"and the first estimate needs {self.period:g} s."
             )
         if plot and self._image:
-            save_figure(plot.draw(self._title), self._image)
+            save_figure(plot.draw(self.title), self._image)
 
-    def _run_method(self, method: str, recording: AudioReader) -> None:
+    def _run_method(self, method: str) -> None:
         from srpnmf_ros import published
 
-        rate = recording.sample_rate
-        published.check_size(round(recording.duration * rate), rate, recording.channels)
-        blocks = list(recording.blocks())
+        rate = self._audio.sample_rate
+        published.check_size(round(self._audio.duration * rate), rate, self._audio.channels)
+        blocks = list(self._audio.blocks())
         stamp_ns = blocks[-1].end_stamp_ns
         samples, _ = join_blocks(blocks)
         del blocks
@@ -185,16 +159,16 @@ class Job:
             method,
             samples,
             rate,
-            self._microphones,
+            self.microphones,
             sources=self.sources,
             clean=[read_voice(path, rate) for path in self.clean],
-            settings=self._changes,
+            settings=self.changes,
             subsample=self.subsample,
         )
         if self._image:
             from srpnmf_ros.published.plot import draw
 
-            save_figure(draw(result, self._title), self._image)
+            save_figure(draw(result, self.title), self._image)
         if self.form == "table":
             self._print(summary_table(result.estimate))
         else:
@@ -206,14 +180,13 @@ class Job:
         elif self.form == "csv":
             write_csv(results, self._file)
         elif self._draft:
-            from srpnmf_ros.io.bags.writer import write_bag
+            from srpnmf_ros.io.bags.writer import BagWriter
 
-            write_bag(results, self._draft, self._frame_id)
+            frames = self._audio.frame_id or DEFAULT_FRAME, self._audio.fixed_frame
+            with BagWriter(self._draft) as bag:
+                for estimate, stamp_ns in results:
+                    bag.results(estimate, stamp_ns, *frames)
 
     def _print(self, lines: Iterable[str]) -> None:
         for line in lines:
             print(line, file=self._file, flush=True)
-
-    @property
-    def _title(self) -> str:
-        return printable(self.inputs[0].absolute().name)

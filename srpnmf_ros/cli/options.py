@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,6 +54,40 @@ inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, require
 force_option = click.option("--force", is_flag=True, help="Replace output that exists already.")
 
 
+def together(*options: Callable) -> Callable:
+    """Several of click's decorators as one."""
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+# What `inputs.InputOptions` takes.
+input_options = together(
+    inputs_argument,
+    array_option,
+    raw_option,
+    topic_option,
+    click.option(
+        "--heading-topic",
+        metavar="TOPIC",
+        help="The bag's odometry or IMU topic, or `none`. Found by itself if left out.",
+    ),
+    click.option(
+        "--fixed-frame",
+        metavar="FRAME",
+        help="Take the array's pose in this frame, such as odom, from the bag's TF.",
+    ),
+    params_option,
+    set_option,
+)
+
+
+def split_override(override: str) -> tuple[str, str]:
+    """The name and the value in one `--set`."""
+    name, equals, value = override.partition("=")
+    if not equals:
+        raise InputError(f"--set takes NAME=VALUE, such as window=3; got {override!r}.")
+    return name.strip(": ").lower(), value.strip()  # ROS users type NAME:=VALUE
+
+
 def changed_settings(params: Path | None, overrides: Iterable[str] = ()) -> dict[str, Any]:
     """The settings that `--params` and `--set` change, checked, and no others.
 
@@ -66,11 +101,7 @@ def changed_settings(params: Path | None, overrides: Iterable[str] = ()) -> dict
         for name, value in parameters.items()
         if name in SETTINGS and value != SETTINGS[name].default
     }
-    for override in overrides:
-        name, equals, value = override.partition("=")
-        if not equals:
-            raise InputError(f"--set takes NAME=VALUE, such as window=3; got {override!r}.")
-        changes[name.strip(": ").lower()] = value.strip()  # ROS users type NAME:=VALUE
+    changes |= dict(map(split_override, overrides))
     settings = Settings(changes)
     return {name: settings[name] for name in changes}
 

@@ -6,9 +6,11 @@ from collections.abc import Callable
 
 import click
 
-from srpnmf_ros.cli.options import FiniteRange
+from srpnmf_ros.cli.options import FiniteRange, together
+from srpnmf_ros.values import SAMPLE_RATES
 
-_OPTIONS = (
+# Named as `request_for` takes them.
+device_options = together(
     click.option(
         "--device",
         default="",
@@ -24,19 +26,12 @@ _OPTIONS = (
     ),
     click.option(
         "--sample-rate",
-        type=click.IntRange(0, 96000),
+        type=click.IntRange(0, SAMPLE_RATES[1]),
         default=0,
         metavar="HZ",
         help="The rate to record at. Default: found out.",
     ),
 )
-
-
-def device_options(command: Callable) -> Callable:
-    """Add --device, --channels and --sample-rate, named as `request_for` takes them."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def seconds_option(default: float, limits: tuple[float, float], text: str) -> Callable:

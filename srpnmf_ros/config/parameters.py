@@ -69,12 +69,12 @@ def read_parameters(
 
 
 def _check_placing(sections: Sections) -> None:
-    """Refuse one node's parameter in the other's section, where it would have no effect."""
+    """Refuse one node's parameter in another's section, where it would have no effect."""
     for name, values in sections:
         node = name.rpartition("/")[2]
         for key in values if node in NODES else ():
             if is_for_other_node(key, node):
-                (other,) = NODES.keys() - {node}
+                other = next(each for each in NODES if key in NODES[each])
                 raise InputError(
                     f"`{key}` has no effect under `{node}:`. Move it under `{other}:` or `/**:`."
                 )

@@ -53,6 +53,14 @@ class Setting:
 _DEFINITIONS = (
     Setting("period", 0.1, "Time between estimates.", (0.05, 1.0), "s"),
     Setting("window", 2.3, "How long a talker counts after last being heard.", (0.5, 10.0), "s"),
+    Setting(
+        "id_memory",
+        60.0,
+        "How long a silent talker's id is kept for their return.",
+        (0.0, 3600.0),
+        "s",
+        live=True,
+    ),
     Setting("speed_of_sound", 343.0, "In the air around the array.", (300.0, 400.0), "m/s"),
     Setting(
         "ignore_sectors",
@@ -60,6 +68,15 @@ _DEFINITIONS = (
         "Azimuths where nothing is reported: pairs of from and to, counter-clockwise.",
         (-360.0, 360.0),
         "deg",
+        live=True,
+    ),
+    Setting(
+        "ignore_places",
+        (),
+        "Fixed things where nothing is reported, such as a television: x, y and radius of each, in "
+        "the fixed frame.",
+        (-1e7, 1e7),
+        "m",
         live=True,
     ),
     Setting(
@@ -107,6 +124,11 @@ class Settings(Mapping[str, Any]):
             raise InputError("window must be at least twice the period.")
         if len(self["ignore_sectors"]) % 2:
             raise InputError("ignore_sectors takes pairs of azimuths, such as [170.0, -170.0].")
+        places = self["ignore_places"]
+        if len(places) % 3 or any(radius <= 0 for radius in places[2::3]):
+            raise InputError(
+                "ignore_places takes x, y and a radius above 0 for each, such as [2.0, -1.5, 0.5]."
+            )
         if len(self["up_axis"]) != 3 or math.hypot(*self["up_axis"]) < 1e-3:
             raise InputError("up_axis must be an [x, y, z] vector that is not zero.")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,10 +15,12 @@ from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.geometry import MicArray, wrap
 from srpnmf_ros.engine.estimate import Estimate
+from srpnmf_ros.errors import printable
 
 COLUMNS = 1200  # about one a pixel; longer inputs share them, which keeps memory flat
 ROWS = 120
 LABELLED = 40  # tracks; more would be a thicket
+SOUND_STYLE: dict[str, Any] = {"ls": "", "marker": "x", "ms": 5, "color": "#8a6d00"}
 SIDES = {0: "front", 90: "left", -90: "right", 180: "back", -180: "back"}
 
 
@@ -28,7 +31,7 @@ def colour_of(source_id: int) -> str:
 
 def plain(text: str) -> str:
     """A user's text, which is not mathtext."""
-    return text.replace("$", r"\$")
+    return printable(text).replace("$", r"\$")
 
 
 class TrackPlot:
@@ -111,9 +114,17 @@ class TrackPlot:
                     weight="bold",
                     horizontalalignment="right" if time[0] > 0.03 * axes.get_xlim()[1] else "left",
                 )
+        sounds = [
+            (estimate.time - self._width / 2, math.degrees(sound.azimuth))
+            for estimate in self._estimates.values()
+            for sound in estimate.sounds
+            if sound.active
+        ]
+        axes.plot(*np.reshape(sounds, (-1, 2)).T, **SOUND_STYLE)
         keys = [
             Line2D([], [], ls="", marker="o", ms=5, color="C0", label="speaking (coloured by id)"),
             Line2D([], [], ls="", marker="o", ms=1.5, color="C0", label="pausing"),
+            Line2D([], [], label="not speech", **SOUND_STYLE),
             Line2D([], [], ls="", marker="s", ms=8, color="0.6", label="votes"),
         ]
-        axes.legend(handles=keys, ncol=3, loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
+        axes.legend(handles=keys, ncol=4, loc="lower right", bbox_to_anchor=(1, 1), frameon=False)

@@ -9,7 +9,7 @@ import logging
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +45,9 @@ class AudioReader:
     channels: int
     duration: float  # s; for a bag, an estimate that leaves out lost audio
     blocks: Callable[[], Iterator[Block]]
-    frame_id: str = ""
+    frame_id: str = ""  # the array's
+    fixed_frame: str = ""  # that its poses are in
+    pose_source: str = ""  # where they come from, in words
 
 
 def open_audio(
@@ -54,13 +56,16 @@ def open_audio(
     *,
     raw: str | None = None,
     heading_topic: str | None = None,
+    fixed_frame: str | None = None,
+    frame_id: str = "",
     block_seconds: float | None = None,
 ) -> AudioReader:
     """Open an audio file, a bag, or a list of mono files in channel order.
 
     `raw`, such as "s16le:16000:6", gives the format, rate and channels of files with no header.
-    A bag's blocks are its messages. They carry a yaw from `heading_topic`, which is found by
-    itself if None and not used if "none". A file's blocks are `block_seconds` long.
+    A file's blocks are `block_seconds` long, and a bag's are its messages. These carry the array's
+    pose: from TF with a `fixed_frame`, or else from `heading_topic`, which is found by itself if
+    None and not used if "none". `frame_id` is the array's TF frame, if the audio names another.
     """
     given = [path] if isinstance(path, str | os.PathLike) else path
     paths = [Path(os.path.expanduser(each)) for each in given]  # noqa: PTH111 (Path's may raise)
@@ -72,12 +77,14 @@ def open_audio(
         if first.is_dir() or first.suffix.lower() in BAG_SUFFIXES:
             if raw or len(paths) > 1:
                 raise InputError(f"{first} is a folder or a bag. Give it alone, with no --raw.")
-            return _open_bag(first, topic, heading_topic)
+            return _open_bag(first, topic, heading_topic, fixed_frame or "", frame_id)
         if topic:
             raise InputError(f"{first} is not a bag, so it has no topics. Leave out the topic.")
-        if heading_topic and heading_topic.lower() != "none":  # a robot's parameters may name one
-            _log.warning("%s is not a bag: turns on %s are not compensated.", first, heading_topic)
-        return _join_files([open_file(each, raw) for each in paths], block_seconds)
+        moves = fixed_frame or heading_topic or "none"  # a robot's parameters may name one
+        if moves.lower() != "none":
+            _log.warning("%s is not a bag: turns in %s are not compensated.", first, moves)
+        audio = _join_files([open_file(each, raw) for each in paths], block_seconds)
+        return replace(audio, frame_id=frame_id)
     except OSError as error:
         raise InputError(f"Can't read {error.filename or paths[0]}: {error.strerror}.") from None
 
@@ -129,15 +136,20 @@ def join_blocks(
     return np.concatenate(parts)[: None if seconds is None else round(seconds * rate)], rate
 
 
-def _open_bag(path: Path, topic: str | None, heading_topic: str | None) -> AudioReader:
+def _open_bag(
+    path: Path, topic: str | None, heading_topic: str | None, fixed_frame: str, frame_id: str
+) -> AudioReader:
     try:
         from srpnmf_ros.io.bags.audio import AudioBag  # the nodes run without rosbags
     except ModuleNotFoundError as error:
         raise InputError(f"Reading a bag needs {error.name}: pip install rosbags.") from None
-    bag = AudioBag(path, topic, heading_topic)
+    bag = AudioBag(path, topic, heading_topic, fixed_frame, frame_id)
     frames, channels = bag.first.samples.shape
     rate = bag.first.sample_rate
-    return AudioReader(rate, channels, bag.count * frames / rate, bag.blocks, bag.frame_id)
+    duration = bag.count * frames / rate
+    return AudioReader(
+        rate, channels, duration, bag.blocks, bag.frame_id, bag.fixed_frame, bag.pose_source
+    )
 
 
 def _join_files(files: list[AudioFile], block_seconds: float | None) -> AudioReader:

@@ -12,10 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.heading import Heading, stamp_of
 from srpnmf_ros.io.pcm import decode_pcm
+from srpnmf_ros.io.poses import PoseHistory
 from srpnmf_ros.io.stream import Block
 from srpnmf_ros.io.timeline import Timeline
+from srpnmf_ros.io.transforms import stamp_of
+
+DEFAULT_FRAME = "mic_array"
 
 # The fields that make a message audio, but for ros-drivers' AudioData, which is bytes alone.
 AUDIO_FIELDS = (
@@ -39,12 +42,14 @@ class Decoder:
     """Turns the messages of one audio topic into blocks.
 
     Set `info` to the latest `AudioInfo`, which describes `AudioData` and `AudioDataStamped`, and
-    give odometry or IMU messages to `heading.add`.
+    give odometry, IMU and TF messages to `poses`. `frame_id` is the array's TF frame; if it is
+    empty, that of the audio is used.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, fixed_frame: str = "", frame_id: str = "") -> None:
         self.info: Any = None
-        self.heading = Heading()
+        self.poses = self.heading = PoseHistory(fixed_frame)
+        self.frame_id, self._audio_frame = frame_id, ""
         self._timeline = Timeline()
 
     def decode(self, message: Any, received_ns: int = 0) -> list[Block]:
@@ -57,22 +62,24 @@ class Decoder:
             )
         if not len(values):
             return []
+        self._audio_frame = message.header.frame_id if hasattr(message, "header") else ""
         samples = values.reshape(-1, channels)
         if hasattr(message, "first_sample"):
             blocks = [Block(samples, rate, message.first_sample, stamp_of(message, 0))]
         else:
             blocks = self._timeline.place(samples, rate, stamp_of(message, received_ns))
-        return self._with_yaw(blocks)
+        return self._with_poses(blocks)
 
     def flush(self) -> list[Block]:
         """The blocks still held back, when the stream has ended or fallen silent."""
-        return self._with_yaw(self._timeline.flush())
+        return self._with_poses(self._timeline.flush())
 
-    def _with_yaw(self, blocks: list[Block]) -> list[Block]:
-        yaws = (self.heading.at(block.end_stamp_ns or 0) for block in blocks)
+    def _with_poses(self, blocks: list[Block]) -> list[Block]:
+        frame = self.frame_id or self._audio_frame or DEFAULT_FRAME
+        poses = (self.poses.at(block.end_stamp_ns or 0, frame) for block in blocks)
         return [
-            block if yaw is None else replace(block, yaw=yaw)
-            for block, yaw in zip(blocks, yaws, strict=True)
+            replace(block, yaw=pose.yaw, pose=pose) if pose else block
+            for block, pose in zip(blocks, poses, strict=True)
         ]
 
     def _unpack(self, message: Any) -> tuple[NDArray[np.float32], int, int]:

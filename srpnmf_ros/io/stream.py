@@ -5,7 +5,7 @@ Files, bags and the live node all pass through here, which is why their results 
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.geometry import MicArray
+from srpnmf_ros.acoustics.pose import Pose
+from srpnmf_ros.checks.faults import Fault, warn
 from srpnmf_ros.engine.estimate import Estimate
 
 if TYPE_CHECKING:
@@ -31,7 +33,8 @@ class Block:
     sample_rate: int
     first_sample: int
     stamp_ns: int | None = None  # of the first sample
-    yaw: float | None = None  # the heading at the block's end
+    yaw: float | None = None  # the heading at the block's end, for who knows no more
+    pose: Pose | None = None  # the array's, at the block's end
 
     @property
     def end_sample(self) -> int:
@@ -40,7 +43,7 @@ class Block:
 
     @property
     def end_stamp_ns(self) -> int | None:
-        """The stamp of `end_sample`, which is when `yaw` holds."""
+        """The stamp of `end_sample`, which is when `pose` holds."""
         return self.stamp_at(self.end_sample)
 
     def stamp_at(self, sample: int) -> int | None:
@@ -76,11 +79,28 @@ class Continuity:
 class Stream:
     """A localizer that takes its sample rate from the audio, and stamps its estimates."""
 
-    def __init__(self, array: MicArray, settings: Mapping[str, object] | None = None) -> None:
-        self.array, self.settings = array, settings
+    def __init__(
+        self,
+        array: MicArray,
+        settings: Mapping[str, object] | None = None,
+        *,
+        on_fault: Callable[[Fault], object] = warn,
+    ) -> None:
+        self.array, self.settings, self._on_fault = array, settings, on_fault
         self.localizer: Localizer | None = None  # made for the first block
         self._continuity = Continuity()
         self._origin = 0.0  # s before the latest restart, at which the localizer's time starts anew
+
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        """What is wrong with the array now."""
+        return self.localizer.faults if self.localizer else ()
+
+    def configure(self, settings: Mapping[str, object]) -> None:
+        """Change live settings, from the next estimate on."""
+        if self.localizer:
+            self.localizer.configure(settings)
+        self.settings = {**(self.settings or {}), **settings}
 
     def push(self, block: Block) -> list[Stamped]:
         """The estimates that this block completes. Ids and time outlast a restart or a new rate."""
@@ -89,14 +109,18 @@ class Stream:
 
             first_id = 1 if self.localizer is None else self.localizer.next_id
             self.localizer = Localizer(
-                self.array, block.sample_rate, self.settings, first_id=first_id
+                self.array,
+                block.sample_rate,
+                self.settings,
+                first_id=first_id,
+                on_fault=self._on_fault,
             )
         elapsed, restarts = self._continuity.elapsed, self._continuity.restarts
         self._continuity.add(block)
         if self._continuity.restarts > restarts:
             self._origin = elapsed
         estimates = self.localizer.push(
-            block.samples, first_sample=block.first_sample, yaw=block.yaw
+            block.samples, first_sample=block.first_sample, pose=block.pose, yaw=block.yaw
         )
         return [
             (replace(each, time=self._origin + each.time), block.stamp_at(each.sample))

@@ -72,7 +72,7 @@ def test_the_command_agrees_with_the_api(wav, speech):
     estimates = Localizer(load_array(ARRAY), 16000, {"period": 0.2}).push(speech)
     printed = records(wav, "--set", "period=0.2")
     assert printed == [as_record(estimate) for estimate in estimates]
-    assert list(printed[-1]) == ["time", "count", "count_probabilities", "sources"]
+    assert list(printed[-1]) == ["time", "count", "count_probabilities", "sources", "sounds"]
     degrees = [math.degrees(each.azimuth) for estimate in estimates for each in estimate.sources]
     assert degrees
     assert [s["azimuth_deg"] for r in printed for s in r["sources"]] == pytest.approx(
@@ -95,7 +95,7 @@ def test_gaps_and_yaw_reach_the_engine_as_through_the_api(tmp_path, speech):
         bag.turn("odom", 0.3, 6)
     localizer, expected = Localizer(load_array(ARRAY), 16000), []
     for n in (*range(30), *range(35, 60)):
-        block, yaw = speech[n * 1600 :][:1600], 0.03 * (n + 1) * (n > 0)
+        block, yaw = speech[n * 1600 :][:1600], 0.03 * (n + 1)
         expected += localizer.push(block, first_sample=n * 1600, yaw=yaw)
     printed = records(tmp_path / "b")
     assert [r["time"] for r in printed] == pytest.approx([each.time for each in expected])
@@ -132,14 +132,15 @@ def test_results_as_a_bag(tmp_path, speech, name):
     with Bag(tmp_path / "b") as bag:
         bag.audio(speech)
     locate(tmp_path / "b", "--format", "bag", "-o", tmp_path / name)
-    found = {"/doa": [], "/source_count": []}
+    found = {"/doa": [], "/source_count": [], "/other_sounds": []}
     plain = (tmp_path / name).rename(tmp_path / f"read{Path(name).suffix.lower()}")
     with AnyReader([plain]) as reader:
         for connection, _, data in reader.messages():
             found[connection.topic].append(reader.deserialize(data, connection.msgtype))
-    for record, doa, count in zip(records(tmp_path / "b"), *found.values(), strict=True):
+    for record, doa, count, sounds in zip(records(tmp_path / "b"), *found.values(), strict=True):
         assert doa.header == count.header and doa.header.frame_id == "mic"
         assert doa.header.stamp.sec * 10**9 + doa.header.stamp.nanosec == record["stamp_ns"]
+        assert [each.id for each in sounds.sources] == [each["id"] for each in record["sounds"]]
         assert count.count == record["count"]
         assert count.probabilities == pytest.approx(record["count_probabilities"], abs=1e-5)
         assert [math.degrees(each.azimuth) for each in doa.sources] == pytest.approx(

@@ -1,202 +1,169 @@
-"""The audio in a bag: find its topic, and read it as the localization node would hear it."""
+"""The audio in a bag and the array's poses, as the localization node would receive them."""
 
 from __future__ import annotations
 
 import heapq
 import logging
-from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.bags.storage import Storage
-from srpnmf_ros.io.bags.types import ODOMETRY, role_of, types_of
+from srpnmf_ros.io.bags.topics import LISTED, RECORD_INSTEAD, BagTopics
+from srpnmf_ros.io.bags.types import ODOMETRY, types_of
 from srpnmf_ros.io.messages import Decoder
 from srpnmf_ros.io.stream import NS, Block, Continuity
 
-RECORD_INSTEAD = (
-    "Record the raw channels of all the array's microphones instead: "
-    "`ros2 launch srpnmf_ros localization.launch.py array:=ARRAY record:=BAG`."
-)
-LISTED = 12  # topics or gaps named in one message
+OPENING = 50  # messages looked at, to learn what a topic holds
+POSE_LEAD = NS  # by which poses are read ahead of the audio, so that none need be extrapolated
+MONO_SPEECH = 48_000  # bytes a second; less is no array's audio
 
 _log = logging.getLogger(__name__)
 
 
+class _Received(NamedTuple):
+    time_ns: int
+    topic: str
+    message: Any  # None if it is corrupt
+
+
 class AudioBag:
-    """A bag's audio topic, with the format and the headings that go with it."""
+    """A bag's audio topic, with the format and the poses that go with it."""
 
     def __init__(
-        self, path: Path, topic: str | None = None, heading_topic: str | None = None
+        self,
+        path: Path,
+        topic: str | None,
+        heading_topic: str | None,
+        fixed_frame: str,
+        frame_id: str,
     ) -> None:
-        self._path, self.storage = path, Storage(path)
-        self._roles = {name: role_of(each) for name, each in self.storage.topics.items()}
-        self.topic = self._choose_audio(topic)
-        self.heading_topic = self._choose_heading(heading_topic)
-        self.count = self.storage.counts[self.topic]
-
-        opening = [each for each in islice(self._messages(self.topic), 50) if each[2] is not None]
+        self._storage = Storage(path)
+        self._topics = topics = BagTopics(self._storage, topic, heading_topic)
+        self._tf_frame = fixed_frame.lstrip("/")
+        opening = self._opening(topics.audio)
         if not opening:
-            raise InputError(f"No message on {self.topic} in {path} can be read.{self._damage()}")
-        message = opening[0][2]
-        self.frame_id = message.header.frame_id if hasattr(message, "header") else ""
-        self.info_topic = None
-        if not hasattr(message, "sample_rate") and not hasattr(message, "format"):
-            self.info_topic = self._choose_info(opening)
-        self.first = next(self._decode([]))
+            raise InputError(
+                f"No message on {topics.audio} in {path} can be read.{self._storage.damage}"
+            )
+        message = opening[0].message
+        is_bare = not hasattr(message, "sample_rate") and not hasattr(message, "format")
+        if is_bare and hasattr(getattr(message, "audio", message), "data") and not topics.info:
+            raise InputError(
+                f"{path} holds no usable audio: {topics.describe([topics.audio])} is "
+                f"{_guess_content(opening)}. {RECORD_INSTEAD} With audio_capture, set "
+                "format:=wave and record audio_info too."
+            )
+        self.count = self._storage.counts[topics.audio]
+        self.frame_id = frame_id or (message.header.frame_id if hasattr(message, "header") else "")
+        self.pose_source = f"TF, in {self._tf_frame}" if self._tf_frame else topics.heading or ""
+        self.fixed_frame = self._tf_frame or self._odometry_frame()
+        self.first = next(self._decode(Decoder(), [], posed=False))
 
     def blocks(self) -> Iterator[Block]:
         """The audio from the start. Whatever is amiss is logged at the end."""
-        continuity, turned = Continuity(), False
+        continuity, topic = Continuity(), self._topics.audio
+        decoder = Decoder(self._tf_frame, self.frame_id)
         gaps: list[str] = []
-        faults: list[str] = []
-        for block in self._decode(faults):
+        skipped: list[str] = []
+        unposed, problem = 0.0, ""
+        for block in self._decode(decoder, skipped, posed=bool(self.pose_source)):
             start = continuity.elapsed
             if (lost := continuity.add(block)) and len(gaps) < LISTED:
                 gaps.append(f"{lost / block.sample_rate:.3f} s at {start:.2f} s")
-            turned |= block.yaw is not None
+            unposed += (block.pose is None) * len(block.samples) / block.sample_rate
+            problem = problem or decoder.poses.problem
             yield block
 
-        if damage := self._damage():
-            _log.warning("%s Read the %.2f s that remain.", damage.strip(), continuity.elapsed)
-        if faults:
-            _log.warning("Skipped %d message(s) on %s. %s", len(faults), self.topic, faults[0])
+        if damage := self._storage.damage.strip():
+            _log.warning("%s Read the %.2f s that remain.", damage, continuity.elapsed)
+        if skipped:
+            _log.warning("Skipped %d message(s) on %s. %s", len(skipped), topic, skipped[0])
         if gaps:
             _log.warning(
                 "%s lost %d samples in %d gap(s), which keep their place in time: %s.",
-                self.topic,
+                topic,
                 continuity.lost_samples,
                 continuity.gaps,
                 ", ".join(gaps + ["…"] * (continuity.gaps > LISTED)),
             )
         if continuity.restarts:
-            _log.warning("The stream on %s restarts %d time(s).", self.topic, continuity.restarts)
-        if self.heading_topic and turned:
-            _log.warning("The robot's turns were taken from %s.", self.heading_topic)
-        elif self.heading_topic:
-            _log.warning(
-                "Left out %s: it has no heading at the audio's stamps.", self.heading_topic
-            )
+            _log.warning("The stream on %s restarts %d time(s).", topic, continuity.restarts)
+        if self.pose_source and problem:
+            lack = f"For {unposed:.1f} s there is no pose from {self.pose_source}. "
+            _log.warning("%s%s", lack if unposed else "", problem)
 
-    def _decode(self, faults: list[str]) -> Iterator[Block]:
-        decoder, empty = Decoder(), True
-        if self.info_topic:  # it is latched, and may have been recorded after the first audio
-            decoder.info = next(self._messages(self.info_topic))[2]
-        topics = [name for name in (self.info_topic, self.heading_topic, self.topic) if name]
-        for time_ns, name, message in heapq.merge(*map(self._messages, topics), key=lambda m: m[0]):
-            if name == self.topic:
+    def _decode(self, decoder: Decoder, skipped: list[str], posed: bool) -> Iterator[Block]:
+        topics, empty = self._topics, True
+        # What is latched may have been recorded after the first audio.
+        decoder.info = next((each.message for each in self._opening(topics.info)), None)
+        streams = [self._read(topics.info), self._read(topics.audio)]
+        if posed:
+            for each in reversed(self._opening(topics.tf_static)):
+                decoder.poses.transforms.add(each.message, static=True)
+            streams += map(self._read, (topics.heading, topics.tf, topics.tf_static))
+
+        def due(received: _Received) -> int:
+            return received.time_ns - POSE_LEAD * (received.topic in (topics.heading, topics.tf))
+
+        for time_ns, topic, message in heapq.merge(*streams, key=due):
+            if topic == topics.audio:
                 try:
                     if message is None:
                         raise InputError("The message does not fit its type.")
                     blocks = decoder.decode(message, time_ns)
                 except InputError as error:
-                    faults.append(faults[0] if faults else str(error))
+                    skipped.append(skipped[0] if skipped else str(error))
                     continue
                 empty &= not blocks
                 yield from blocks
-            elif name == self.info_topic:
-                decoder.info = message or decoder.info
-            elif message is not None:
-                decoder.heading.add(message, time_ns)
+            elif message is None:
+                continue
+            elif topic == topics.info:
+                decoder.info = message
+            elif topic == topics.heading:
+                decoder.poses.add(message, time_ns)
+            else:
+                decoder.poses.transforms.add(message, time_ns, static=topic == topics.tf_static)
         if empty:
-            cause = faults[0] if faults else "Its messages hold no samples."
-            raise InputError(f"Can't use {self.topic} in {self._path}. {cause}")
+            cause = skipped[0] if skipped else "Its messages hold no samples."
+            raise InputError(f"Can't use {topics.audio} in {self._storage.path}. {cause}")
         yield from decoder.flush()
 
-    def _messages(self, name: str) -> Iterator[tuple[int, str, Any]]:
-        """Each message's time, topic and content, which is None if it is corrupt."""
-        topic = self.storage.topics[name]
-        for time_ns, data in self.storage.messages(name):
+    def _odometry_frame(self) -> str:
+        for _, topic, message in self._opening(self._topics.heading):
+            if self._storage.topics[topic].type == ODOMETRY:
+                return str(message.header.frame_id).lstrip("/")
+        return ""
+
+    def _opening(self, name: str | None) -> list[_Received]:
+        return [each for each in islice(self._read(name), OPENING) if each.message is not None]
+
+    def _read(self, name: str | None) -> Iterator[_Received]:
+        if name is None:
+            return
+        topic, is_ros1 = self._storage.topics[name], self._storage.is_ros1
+        as_bytes = name == self._topics.tf and not is_ros1  # the TF tree reads those much faster
+        for time_ns, data in self._storage.messages(name):
             try:
                 types = types_of(topic)
-                read = types.deserialize_ros1 if self.storage.is_ros1 else types.deserialize_cdr
-                message = read(data, topic.type)
+                read = types.deserialize_ros1 if is_ros1 else types.deserialize_cdr
+                message = bytes(memoryview(data)) if as_bytes else read(data, topic.type)
             except Exception:  # rosbags' generated code raises whatever the bytes lead it to
                 message = None
-            yield time_ns, name, message
+            yield _Received(time_ns, name, message)
 
-    def _choose_audio(self, wanted: str | None) -> str:
-        found = self._with_role("audio")
-        if not found:
-            raise InputError(
-                f"{self._path} holds no audio. Its topics: {self._describe(self.storage.counts)}."
-                f"{self._damage()} {RECORD_INSTEAD}"
-            )
-        if wanted:
-            return self._named(wanted, found, "audio")
-        if len(found) > 1:
-            raise InputError(
-                f"{self._path} has several audio topics: {self._describe(found)}. "
-                "Choose one with --topic, or with `topic` in a truth file or a launch."
-            )
-        return found[0]
 
-    def _choose_heading(self, wanted: str | None) -> str | None:
-        found = self._with_role("heading")
-        if wanted and wanted.lower() == "none":
-            return None
-        if wanted:
-            try:
-                return self._named(wanted, found, "heading")
-            except InputError as error:  # as on the robot, go on without it
-                _log.warning("%s Turns are not compensated.", error)
-                return None
-        odometry = [name for name in found if self.storage.topics[name].type == ODOMETRY]
-        return self._nearest(odometry or found)
-
-    def _choose_info(self, opening: list[tuple[int, str, Any]]) -> str | None:
-        """The topic that gives the format of audio that is bytes alone."""
-        payloads = [getattr(message, "audio", message) for _, _, message in opening]
-        if not hasattr(payloads[0], "data"):
-            return None
-        if info := self._nearest(self._with_role("info")):
-            return info
-        chunks = [bytes(payload.data) for payload in payloads]
-        seconds = (opening[-1][0] - opening[0][0]) / NS
-        if (
-            sum(chunk[:1] == b"\xff" and chunk[1:2] >= b"\xe2" for chunk in chunks)
-            > len(chunks) / 2
-        ):
-            content = "MP3, which does not keep the delays between microphones"
-        else:
-            content = "what looks like raw PCM, with no AudioInfo to give its rate and channels"
-            if seconds > 0 and (flow := sum(map(len, chunks[1:])) / seconds) < 48000:
-                content += f"; at {flow / 1000:.0f} kB/s it is no more than mono 16-bit speech"
-        raise InputError(
-            f"{self._path} holds no usable audio: {self._describe([self.topic])} is {content}. "
-            f"{RECORD_INSTEAD} With audio_capture, set format:=wave and record audio_info too."
-        )
-
-    def _with_role(self, role: str) -> list[str]:
-        return sorted(name for name, each in self._roles.items() if each == role)
-
-    def _nearest(self, names: list[str]) -> str | None:
-        """The topic that is named most like the audio's."""
-        return max(
-            names, key=lambda name: SequenceMatcher(None, name, self.topic).ratio(), default=None
-        )
-
-    def _named(self, wanted: str, found: list[str], role: str) -> str:
-        for name in found:
-            if name.strip("/") == wanted.strip("/"):
-                return name
-        raise InputError(
-            f"{self._path} has no {role} on {wanted}. Its {role} topics: {self._describe(found)}."
-        )
-
-    def _describe(self, names: Iterable[str]) -> str:
-        topics, counts = self.storage.topics, self.storage.counts
-        listed = [
-            f"{name} ({topics[name].type}, {counts[name]} messages)"
-            if name in topics
-            else f"{name} (no messages)"
-            for name in sorted(names)
-        ]
-        more = f" and {len(listed) - LISTED} more topics" if len(listed) > LISTED else ""
-        return ", ".join(listed[:LISTED]) + more or "none"
-
-    def _damage(self) -> str:
-        problems = "; ".join(self.storage.problems)
-        return problems and f" {self._path} is incomplete: {problems}."
+def _guess_content(opening: list[_Received]) -> str:
+    """What a topic of bare bytes seems to hold."""
+    chunks = [bytes(getattr(each.message, "audio", each.message).data) for each in opening]
+    mp3_frames = sum(chunk[:1] == b"\xff" and chunk[1:2] >= b"\xe2" for chunk in chunks)
+    if mp3_frames > len(chunks) / 2:
+        return "MP3, which does not keep the delays between microphones"
+    content = "what looks like raw PCM, with no AudioInfo to give its rate and channels"
+    seconds = (opening[-1].time_ns - opening[0].time_ns) / NS
+    if seconds > 0 and (flow := sum(map(len, chunks[1:])) / seconds) < MONO_SPEECH:
+        content += f"; at {flow / 1000:.0f} kB/s it is no more than mono 16-bit speech"
+    return content

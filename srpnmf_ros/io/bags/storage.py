@@ -47,9 +47,10 @@ class Storage:
     """
 
     def __init__(self, path: Path) -> None:
-        self.problems: dict[str, None] = {}  # in order, and each once
+        self.path = path
+        self._problems: dict[str, None] = {}  # in order, and each once
         paths, promised = self._list_folder(path) if path.is_dir() else ([path], 0)
-        self._files = [_File(each, self.problems) for each in paths]
+        self._files = [_File(each, self._problems) for each in paths]
         if not any(file.is_bag for file in self._files):
             raise InputError(f"{path} is empty, or not a bag. Give a bag or an audio file.")
         self.is_ros1 = any(file.scan is scan_ros1 for file in self._files if file.is_bag)
@@ -61,7 +62,13 @@ class Storage:
                 if count:
                     self.topics.setdefault(topic.name, topic)
         if (found := self.counts.total()) < promised:
-            self.problems[f"only {found} of its {promised} messages can be read"] = None
+            self._problems[f"only {found} of its {promised} messages can be read"] = None
+
+    @property
+    def damage(self) -> str:
+        """A sentence on what has been found wrong so far, after a space; or nothing."""
+        problems = "; ".join(self._problems)
+        return problems and f" {self.path} is incomplete: {problems}."
 
     def messages(self, name: str) -> Iterator[tuple[int, bytes]]:
         """The time in ns and the bytes of each message on a topic."""
@@ -87,7 +94,7 @@ class Storage:
 
         if any(path.is_file() for path in listed):
             if missing := [path.name for path in listed if not path.is_file()]:
-                self.problems[f"{', '.join(missing)} is missing"] = None
+                self._problems[f"{', '.join(missing)} is missing"] = None
             return [path for path in listed if path.is_file()], promised
         if len({stem for stem, _ in found}) != 1:
             inner = sorted([*found.values(), *(p.parent for p in folder.glob("*/metadata.yaml"))])
@@ -95,7 +102,7 @@ class Storage:
             raise InputError(f"The folder {folder} is not a bag. Give {remedy}.")
         paths = [found[key] for key in sorted(found)]
         if not listed and paths[0].suffix != ".bag":
-            self.problems["it has no usable metadata.yaml, so the recorder was cut off"] = None
+            self._problems["it has no usable metadata.yaml, so the recorder was cut off"] = None
         return paths, promised
 
 

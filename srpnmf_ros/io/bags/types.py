@@ -21,6 +21,7 @@ from srpnmf_ros.io.bags.scan import Topic
 from srpnmf_ros.io.messages import AUDIO_FIELDS, INFO_FIELDS
 
 ODOMETRY, IMU = "nav_msgs/msg/Odometry", "sensor_msgs/msg/Imu"
+TRANSFORMS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 _BYTES = (Nodetype.SEQUENCE, ((Nodetype.BASE, ("uint8", 0)), 0))  # uint8[]
 
 # rosbag2 stored no definitions in sqlite3 until Iron. Each family is a set of its own, since two
@@ -74,9 +75,11 @@ def types_of(topic: Topic) -> Typestore:
 
 
 def role_of(topic: Topic) -> str | None:
-    """What a topic carries: "audio", "info" about audio, a "heading", or None of these."""
+    """What a topic carries: "audio", "info" about audio, a "heading", "tf", or None of these."""
     if topic.type in (ODOMETRY, IMU):
         return "heading"
+    if topic.type in TRANSFORMS:
+        return "tf"
     # Parsing is slow, and a robot's bag has a hundred types.
     if not re.search(r"(?i)audio|channel|uint8\[\]\s+data", topic.type + topic.definition):
         return None

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TextIO
 
-from srpnmf_ros.engine.estimate import Estimate
+from srpnmf_ros.engine.estimate import Estimate, Source
 from srpnmf_ros.io.stream import Stamped
 from srpnmf_ros.io.writers.records import as_record
 
@@ -19,8 +19,16 @@ SOURCE_COLUMNS = (
     "probability",
     "active",
     "ambiguous",
+    "bearing_deg",
+    "position_x_m",
+    "position_y_m",
+    "position_std_m",
 )
+# Sounds get no rows, which a reader would take for talkers. Each cell lists them, with spaces.
+SOUND_COLUMNS = {"sound_ids": "id", "sound_azimuths_deg": "azimuth_deg"}
 _MIRROR_NOTE = "This array can't tell these azimuths from their mirror images behind it."
+
+Span = tuple[float, float, float]  # seconds of activity, and the first and last report
 
 
 def write_csv(results: Iterable[Stamped], file: TextIO) -> None:
@@ -28,43 +36,55 @@ def write_csv(results: Iterable[Stamped], file: TextIO) -> None:
     writer = None
     for estimate, stamp_ns in results:
         record = as_record(estimate, stamp_ns)
-        sources = record.pop("sources") or [{}]
+        sources, sounds = record.pop("sources") or [{}], record.pop("sounds")
         record["count_probability"] = record.pop("count_probabilities")[estimate.count]
         if writer is None:
-            writer = csv.DictWriter(file, [*record, *SOURCE_COLUMNS], lineterminator="\n")
+            columns = [*record, *SOURCE_COLUMNS, *SOUND_COLUMNS]
+            writer = csv.DictWriter(file, columns, lineterminator="\n")
             writer.writeheader()
+        for column, key in SOUND_COLUMNS.items():
+            record[column] = " ".join(str(sound[key]) for sound in sounds)
         for source in sources:
+            if position := source.pop("position_m", None):
+                source["position_x_m"], source["position_y_m"] = position
             writer.writerow(record | {key: _cell(value) for key, value in source.items()})
         file.flush()
 
 
 def running_table(estimates: Iterable[Estimate]) -> Iterator[str]:
-    """A line whenever somebody comes or goes, and one a second while anybody is there."""
+    """A line whenever a talker or a sound comes or goes, and one a second while any is there."""
     shown, second = None, 0
     for estimate in estimates:
         if shown is None:
             yield f"{'time':>9}  count  talkers by id: azimuth, and * while speaking"
-        sources = sorted(estimate.sources, key=lambda source: source.id)
-        ids, before, second = [source.id for source in sources], second, int(estimate.time)
+        ids = {each.id for each in (*estimate.sources, *estimate.sounds)}
+        before, second = second, int(estimate.time)
         if ids != shown or (ids and second != before):
-            cells = (
+            cells = [
                 f"#{each.id:<2} {round(math.degrees(each.azimuth)):4d}°{' *'[each.active]}"
-                for each in sources
-            )
+                for each in sorted(estimate.sources, key=lambda source: source.id)
+            ]
+            if sounds := [f"{round(math.degrees(each.azimuth))}°" for each in estimate.sounds]:
+                cells.append(f"(not speech: {', '.join(sounds)})")
             yield f"{estimate.time:7.1f} s  {estimate.count:5d}  {'   '.join(cells)}".rstrip()
         shown = ids
 
 
-def summary_table(
-    estimate: Estimate, spans: Sequence[tuple[float, float, float]] = ()
-) -> list[str]:
-    """Who spoke from where. `spans` has each source's seconds of speech, start and end."""
-    who = {0: "Nobody", 1: "1 talker"}.get(estimate.count, f"{estimate.count} talkers")
-    lines = [f"{who} in {estimate.time:.1f} s."]
-    if estimate.sources:
-        timing = "    spoke  reported" * bool(spans)
-        lines.append(f"  id  azimuth   spread  elevation  probability{timing}")
-    for number, source in enumerate(estimate.sources):
+def summary_table(estimate: Estimate, spans: Sequence[Span] = ()) -> list[str]:
+    """Who spoke from where, and what else was heard. `spans` are the sources', then the sounds'."""
+    count, sounds = estimate.count, estimate.sounds
+    who = {0: "Nobody", 1: "1 talker"}.get(count, f"{count} talkers")
+    lines = [f"{who} in {estimate.time:.1f} s.", *_rows(estimate.sources, spans[:count], "spoke")]
+    if sounds:
+        lines += ["Sounds that are not speech:", *_rows(sounds, spans[count:], "heard")]
+    return lines + [_MIRROR_NOTE] * any(each.ambiguous for each in (*estimate.sources, *sounds))
+
+
+def _rows(sources: Sequence[Source], spans: Sequence[Span], verb: str) -> Iterator[str]:
+    if sources:
+        timing = f"{verb:>9}  reported" * bool(spans)
+        yield f"  id  azimuth   spread  elevation  probability{timing}"
+    for number, source in enumerate(sources):
         angles = source.azimuth, source.azimuth_stddev, source.elevation
         azimuth, spread, elevation = (
             f"{math.degrees(angle):.1f}°" if math.isfinite(angle) else "-" for angle in angles
@@ -72,8 +92,10 @@ def summary_table(
         line = f"{source.id:4d} {azimuth:>8} {spread:>8} {elevation:>10} {source.probability:12.2f}"
         if spans:
             line += " {:6.1f} s  {:.1f} to {:.1f} s".format(*spans[number])
-        lines.append(line)
-    return lines + [_MIRROR_NOTE] * any(source.ambiguous for source in estimate.sources)
+        if source.position:
+            x, y = source.position
+            line += f"  at x {x:.2f}, y {y:.2f} ± {source.position_stddev:.2f} m"
+        yield line
 
 
 def _cell(value: Any) -> Any:

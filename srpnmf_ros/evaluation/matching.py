@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,24 @@ class Timing:
 PRESENT = Timing(first_tick=2.0, onset=0.5, release=2.5)  # who is there: all sources
 NOW = Timing(first_tick=0.1, onset=0.3, release=0.6)  # who is speaking: the active ones
 NOTICED = Timing(first_tick=0.0, onset=0.0, release=0.3)  # was it heard at all
+
+
+def in_frame_of(entries: Sequence[Talker], estimates: Sequence[Estimate]) -> Sequence[Estimate]:
+    """If the truth is in the fixed frame, the estimates with the angles of their rays."""
+    if not any(entry.in_fixed_frame for entry in entries):
+        return estimates
+
+    def along_ray(source: Source) -> Source:
+        x, y, z = source.ray or (math.nan,) * 3
+        elevation = math.atan2(z, math.hypot(x, y)) if math.isfinite(source.elevation) else math.nan
+        return replace(source, azimuth=math.atan2(y, x), elevation=elevation)
+
+    return [
+        replace(
+            each, sources=(*map(along_ray, each.sources),), sounds=(*map(along_ray, each.sounds),)
+        )
+        for each in estimates
+    ]
 
 
 def latest(estimates: Sequence[Estimate], times: Iterable[float]) -> list[Estimate]:

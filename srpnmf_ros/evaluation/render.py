@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.signal import butter, sosfilt
@@ -13,16 +13,18 @@ from srpnmf_ros.acoustics.geometry import unit_vectors
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation.excerpt import Samples
 from srpnmf_ros.evaluation.room import Points, Room
-from srpnmf_ros.evaluation.scene import Machine, Playing, Scene, Sound, Speaker
+from srpnmf_ros.evaluation.scene import Scene
+from srpnmf_ros.evaluation.sources import Loudspeaker, Machine, Sound, Speaker
 
 TALKER_RMS = 0.03  # of full scale, at a level of 0 dB
 SELF_NOISE = 0.1  # each microphone's own hiss, as a share of the diffuse noise's amplitude
+PLAYBACK_PEAK = 0.5  # of full scale
 MAX_SAMPLES = 200_000_000  # over all channels: 26 minutes of 8 at 16 kHz
 
 
 @dataclass(frozen=True)
 class Rendering:
-    """Audio [frame, channel], laid out as the array's stream; other channels are silent."""
+    """Audio [frame, channel], laid out as the array's stream; other channels hold the playback or nothing."""
 
     samples: Samples
     clean: tuple[Samples, ...]  # each speaker with its echoes and nothing else, if asked for
@@ -57,29 +59,40 @@ def render(scene: Scene, *, clean: bool = False) -> Rendering:
     sources: tuple[Speaker | Sound, ...] = (*scene.speakers, *scene.sounds)
     for source in sources:
         dry = scene.dry(source)
-        path = _path(source, source.azimuth_rate_deg, source.start)
-        heard = room.hear(dry, source.start, path, source.facing_deg)
+        heard = room.hear(dry, source.start, source.place_at, source.facing_deg)
         image = as_stream(_at_level(heard, len(dry), source.level_db), round(source.start * rate))
         samples += image
         if clean:
             images.append(image)
     for machine in scene.machines:
-        path = _path(machine, machine.onboard * scene.yaw_rate_deg, 0.0)
+        path = partial(_path, scene, machine, machine.onboard)
         # It is already running when the recording starts, so its echoes have built up.
         times = np.arange(-rate, frames) / rate
         heard = room.hear(_machine_sound(machine, times, rate, rng), -1.0, path)[rate:]
         samples += as_stream(_at_level(heard, frames, machine.level_db))
+    if own := scene.loudspeaker:
+        sent, first = scene.dry(own), round(own.start * rate)
+        sent *= PLAYBACK_PEAK / np.abs(sent).max()
+        samples[first : first + len(sent), array.playback_channels] = sent[: frames - first, None]
+        heard = room.hear(_played(own, sent, rate), own.start, partial(_path, scene, own, True))
+        samples += as_stream(_at_level(heard, len(sent), own.level_db), first)
     speakers = len(scene.speakers)
     return Rendering(np.ascontiguousarray(samples), (*images[:speakers],), (*images[speakers:],))
 
 
-def _path(source: Playing | Machine, rate_deg: float, start: float) -> Callable[[float], Points]:
-    def place(time: float) -> Points:
-        azimuth = source.azimuth_deg + rate_deg * (time - start)
-        return source.distance * unit_vectors(np.radians(azimuth), np.radians(source.elevation_deg))
+def _path(scene: Scene, source: Machine | Loudspeaker, onboard: bool, times: Points) -> Points:
+    place = source.distance * unit_vectors(*np.radians([source.azimuth_deg, source.elevation_deg]))
+    if scene.still or not onboard:
+        return place
+    return np.array([pose.rotation @ place + pose.position for pose in map(scene.pose_at, times)])
 
-    fixed = place(start)
-    return place if rate_deg else lambda _: fixed
+
+def _played(loudspeaker: Loudspeaker, sent: Samples, rate: int) -> Samples:
+    """What leaves a loudspeaker: late, and with its peaks squeezed."""
+    squeezed = np.tanh(sent / (2 * _rms(sent)))
+    error = squeezed - sent * (squeezed @ sent / (sent @ sent))
+    played = sent + error * (loudspeaker.distortion * _rms(sent) / _rms(error))
+    return np.pad(played, (round(loudspeaker.delay * rate), 0))
 
 
 def _machine_sound(machine: Machine, times: Points, rate: int, rng: np.random.Generator) -> Samples:

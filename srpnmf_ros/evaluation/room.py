@@ -48,7 +48,12 @@ class Room:
         self._body = (Sphere if self._on_sphere else FreeField)(self._microphones, self._speed)
         self._bands = np.arange(COHERENCE_STEP / 2, self._rate / 2, COHERENCE_STEP)
         self._coherence = self._body.diffuse(self._bands)  # [band, mic, mic]
-        self._check_inside(self._microphones, "The array")
+        for time in (
+            0.0,
+            *(knot[0] for knot in scene.route if knot[0] < scene.duration),
+            scene.duration,
+        ):
+            self._check_inside(self._microphones + scene.pose_at(time).position, "The array")
 
         size = np.array(scene.room)
         surface = 2 * size @ np.roll(size, 1)
@@ -57,7 +62,7 @@ class Room:
         self._horizon = max(EARLY * self._speed, 2 * diagonal)  # m
         self._images, self._mirrors, bounces = _images(size, np.array(scene.place), self._horizon)
         self._damping = math.sqrt(1 - absorption) ** bounces
-        reach = self._horizon + diagonal + scene.array.aperture
+        reach = self._horizon + diagonal * (1 + bool(scene.route)) + scene.array.aperture
         self._length = fft.next_fast_len(int(reach / self._speed * self._rate) + 2, real=True)
 
         # Images fill space evenly, so the tail starts from the energy of the farthest ones.
@@ -80,17 +85,17 @@ class Room:
         self,
         dry: Samples,
         start: float,
-        path: Callable[[float], Points],
+        path: Callable[[Points], Points],
         facing_deg: float | None = None,
     ) -> Samples:
         """[frame, mic] of a sound that begins at `start`.
 
-        `path(time)` is its place, from where the array starts. With `facing_deg` it is beamed as a
-        voice is, so far counter-clockwise from that start.
+        `path(times)` is its place [time, xyz] in the fixed frame. With `facing_deg` it is beamed as a
+        voice is, so far counter-clockwise from the frame's origin.
         """
         step = round(STEP * self._rate)
         times = start + np.arange(len(dry) // step + 2) * step / self._rate
-        places = np.array([path(time) for time in times])
+        places = np.broadcast_to(path(times), (len(times), 3))
         self._check_inside(places, "A talker or a sound")
         response = self._tail(beamed=facing_deg is not None)
         if self._scene.still and (places == places[0]).all():

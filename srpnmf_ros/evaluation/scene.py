@@ -1,8 +1,4 @@
-"""What a simulated scene holds, and how to draw one at random.
-
-Azimuths here are in the room's frame, which is the array's until the array turns. Distances are
-metres from the array's centre. A level of 0 dB is that of an ordinary talker at the microphones.
-"""
+"""A simulated room with an array and its sources, and how to draw one at random."""
 
 from __future__ import annotations
 
@@ -10,81 +6,27 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from srpnmf_ros.acoustics.geometry import MicArray, Shape, unit_vectors, wrap
-from srpnmf_ros.acoustics.pose import Pose
+from srpnmf_ros.acoustics.geometry import MicArray, wrap
+from srpnmf_ros.acoustics.pose import Pose, Vector
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.evaluation.excerpt import Audio, Samples, excerpt
+from srpnmf_ros.evaluation import placement
+from srpnmf_ros.evaluation.excerpt import Samples, excerpt
+from srpnmf_ros.evaluation.sources import Loudspeaker, Machine, Sound, Speaker
 from srpnmf_ros.evaluation.truth import Talker
 
-Vector = tuple[float, float, float]
-
 VOICES = sorted((Path(__file__).parent / "voices").glob("*.ogg"))
-WALL_CLEARANCE = 0.3  # m
-SEPARATION = 20.0  # deg between talkers as they start
-SIDE_CLEARANCE = 20.0  # deg from the ends of a line or the edge of an upright plane
-
-
-@dataclass(frozen=True)
-class Playing:
-    """Where and when a recording is played, standing or walking round the array."""
-
-    azimuth_deg: float  # at `start`
-    elevation_deg: float = 0.0
-    distance: float = 1.5
-    start: float = 0.0
-    end: float = math.inf
-    azimuth_rate_deg: float = 0.0
-    level_db: float = 0.0  # its mean while it plays
-    offset: float = 0.0  # s into the recording
-    loop: bool = True  # or it is played once, and may be over before `end`
-    facing_deg: float | None = None  # 0 faces the array and 180 away; None is alike all round
-
-
-@dataclass(frozen=True)
-class _Speech:
-    speech: Audio
-
-
-@dataclass(frozen=True)
-class _Noise:
-    audio: Audio
-
-
-@dataclass(frozen=True)
-class Speaker(Playing, _Speech):
-    """Someone who talks: `Speaker(speech, azimuth_deg, ...)`."""
-
-    person: str | None = None  # ties the turns of one person together
-
-
-@dataclass(frozen=True)
-class Sound(Playing, _Noise):
-    """Anything but speech, such as clatter or music: `Sound(audio, azimuth_deg, ...)`."""
-
-
-@dataclass(frozen=True)
-class Machine:
-    """A fan (rushing air with a blade tone) or a motor (a whine of harmonics)."""
-
-    kind: Literal["fan", "motor"]
-    azimuth_deg: float
-    elevation_deg: float = 0.0
-    distance: float = 1.0
-    level_db: float = 0.0
-    pitch: float = 120.0  # Hz at speed 1
-    speeds: tuple[tuple[float, float], ...] = ((0.0, 1.0),)  # (time, speed), joined by ramps
-    air_db: float = 0.0  # more or less rushing noise than is usual for its kind
-    onboard: bool = False  # it turns with the array
 
 
 @dataclass(frozen=True)
 class Scene:
-    """A shoebox room with an array in it."""
+    """A shoebox room with an array in it.
+
+    The fixed frame has the room's axes, and its origin where the array's centre starts.
+    """
 
     array: MicArray
     speakers: tuple[Speaker, ...] = ()
@@ -102,6 +44,10 @@ class Scene:
     temperature: float = 20.0  # °C
     seed: int = 0
     sounds: tuple[Sound, ...] = ()
+    loudspeaker: Loudspeaker | None = None
+    # The robot's moves, joined by ramps. A positive tilt looks down.
+    route: tuple[tuple[float, float, float, float], ...] = ()  # (time, x, y, yaw in degrees)
+    head: tuple[tuple[float, float, float], ...] = ()  # (time, pan, tilt) in degrees
 
     @property
     def centre(self) -> NDArray[np.float64]:
@@ -110,12 +56,31 @@ class Scene:
 
     @property
     def still(self) -> bool:
-        return not self.yaw_rate_deg
+        return not (self.yaw_rate_deg or self.route or self.head)
+
+    @property
+    def in_fixed_frame(self) -> bool:
+        """Whether its truth is, because directions from the array don't change at steady rates."""
+        walking = any(any(each.velocity) for each in self.speakers + self.sounds)
+        return bool(self.route or self.head or walking)
+
+    def yaw_at(self, time: float) -> float:
+        """The robot's heading in radians, as `Localizer.push` takes it."""
+        return math.radians(self.yaw_rate_deg * time + _ramps(self.route, time, 3)[2])
+
+    def base_at(self, time: float) -> Pose:
+        """The robot in the fixed frame."""
+        x, y, _ = _ramps(self.route, time, 3)
+        return Pose.from_angles(self.yaw_at(time), position=(x, y, 0.0))
+
+    def head_at(self, time: float) -> Pose:
+        """The array's centre and axes on the robot."""
+        pan, tilt = map(math.radians, _ramps(self.head, time, 2))
+        return Pose.from_angles(pan, tilt, position=(0.0, 0.0, 0.0))
 
     def pose_at(self, time: float) -> Pose:
-        """The array's centre and axes, from where it starts."""
-        cos, sin = math.cos(self.yaw_at(time)), math.sin(self.yaw_at(time))
-        return Pose(np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]), np.zeros(3))
+        """The array's centre and axes in the fixed frame, as `Localizer.push` takes them."""
+        return self.base_at(time) @ self.head_at(time)
 
     def dry(self, source: Speaker | Sound) -> Samples:
         """What it plays from its start, before the room has changed it."""
@@ -132,23 +97,32 @@ class Scene:
             source.end if source.loop else source.start + len(self.dry(source)) / self.sample_rate
         )
 
-    def yaw_at(self, time: float) -> float:
-        """The array's heading in radians, as `Localizer.push` takes it."""
-        return math.radians(self.yaw_rate_deg * time)
-
     @property
     def talkers(self) -> tuple[Talker, ...]:
-        """The truth, in the array's frame."""
-        return tuple(
-            Talker(
-                math.degrees(wrap(math.radians(each.azimuth_deg) - self.yaw_at(each.start))),
-                each.elevation_deg,
-                each.start,
-                self.end_of(each),
-                each.azimuth_rate_deg - self.yaw_rate_deg,
+        """The truth of the speakers."""
+        return tuple(replace(self._truth(each), person=each.person) for each in self.speakers)
+
+    @property
+    def other_sounds(self) -> tuple[Talker, ...]:
+        """The truth of the sounds."""
+        return tuple(map(self._truth, self.sounds))
+
+    def _truth(self, source: Speaker | Sound) -> Talker:
+        turn = Talker(start=source.start, end=self.end_of(source))
+        rate = source.azimuth_rate_deg
+        if not self.in_fixed_frame:
+            azimuth = wrap(math.radians(source.azimuth_deg) - self.yaw_at(source.start))
+            turn = replace(
+                turn, azimuth_deg=math.degrees(azimuth), elevation_deg=source.elevation_deg
             )
-            for each in self.speakers
-        )
+            return replace(turn, azimuth_rate_deg=rate - self.yaw_rate_deg)
+        if not rate:
+            position = tuple(source.place_at(source.start).tolist())
+            return replace(turn, position_m=position, velocity_m_s=source.velocity)
+        if self.route or any(source.velocity):
+            raise InputError("Where the robot drives, give a walker a `velocity` and no rate.")
+        turn = replace(turn, bearing_deg=source.azimuth_deg, elevation_deg=source.elevation_deg)
+        return replace(turn, azimuth_rate_deg=rate)
 
 
 def random_scene(
@@ -178,7 +152,7 @@ def random_scene(
     if talkers is None:
         talkers = max(walkers, int(rng.integers(1, 4)))
     voices = rng.permutation(len(speech))
-    azimuths = talkers if isinstance(talkers, Sequence) else _azimuths(array, talkers, rng)
+    azimuths = talkers if isinstance(talkers, Sequence) else placement.azimuths(array, talkers, rng)
     count = len(azimuths)
     if walkers > count:
         raise InputError(f"{walkers} walkers are more than the {count} talker(s).")
@@ -187,18 +161,20 @@ def random_scene(
         speaker = Speaker(
             speech[voices[n % len(speech)]],
             azimuth,
-            _elevation(array, rng),
+            placement.elevation(array, rng),
             level_db=rng.uniform(-3, 3),
             offset=rng.uniform(0, 10),
         )
         if n < walkers:
-            speaker = replace(speaker, azimuth_rate_deg=_pace(array, azimuth, duration, rng))
+            speaker = replace(
+                speaker, azimuth_rate_deg=placement.pace(array, azimuth, duration, rng)
+            )
         elif turns:
             start = duration * (n - walkers + rng.uniform(0.1, 0.6)) / (count - walkers + 1)
             length = duration * rng.uniform(0.7, 1.4) / (count - walkers + 1)
             speaker = replace(speaker, start=round(start, 2), end=round(start + length, 2))
         path = azimuth + speaker.azimuth_rate_deg * np.linspace(0, duration, 360)
-        reach = _reach(size, place, path, speaker.elevation_deg)
+        reach = placement.reach(size, place, path, speaker.elevation_deg)
         speakers.append(replace(speaker, distance=min(rng.uniform(1.0, 2.5), reach)))
 
     return Scene(
@@ -214,51 +190,12 @@ def random_scene(
     )
 
 
-def _front(array: MicArray) -> tuple[float, float]:
-    """The middle and the half-width of the azimuths that the array reports, in degrees."""
-    if not array.ambiguous:
-        return 0.0, 180.0
-    return math.degrees(math.atan2(array.facing[1], array.facing[0])), 90.0 - SIDE_CLEARANCE
-
-
-def _azimuths(array: MicArray, count: int, rng: np.random.Generator) -> list[float]:
-    middle, half = _front(array)
-    slack = 2 * half - SEPARATION * (count - array.ambiguous)
-    if slack < 0:
-        raise InputError(f"{count} talkers don't fit {SEPARATION:g}° apart. Ask for fewer.")
-    spaced = np.sort(rng.uniform(0, slack, count)) + SEPARATION * np.arange(count)
-    first = middle - half if array.ambiguous else rng.uniform(-180, 180)
-    return [round(first + azimuth, 1) for azimuth in rng.permutation(spaced)]
-
-
-def _elevation(array: MicArray, rng: np.random.Generator) -> float:
-    if array.shape is Shape.LINE:
-        return 0.0  # a line hears elevation as a change of azimuth
-    if array.shape is Shape.PLANE and not array.ambiguous:
-        return round(rng.uniform(0, 40) * np.sign(array.facing[2]), 1)
-    return round(rng.uniform(-10, 30) * (-1 if array.facing[2] < -0.5 else 1), 1)
-
-
-def _pace(array: MicArray, azimuth: float, duration: float, rng: np.random.Generator) -> float:
-    """A walker's degrees a second, slow enough to stay on the side that the array faces."""
-    pace = rng.uniform(10, 30)
-    if not array.ambiguous:
-        return round(pace * rng.choice([-1, 1]), 1)
-    middle, half = _front(array)
-    to_middle = math.degrees(wrap(math.radians(middle - azimuth)))
-    return round(math.copysign(min(pace, (half + abs(to_middle)) / duration), to_middle), 4)
-
-
-def _reach(
-    room: NDArray[np.float64],
-    place: NDArray[np.float64],
-    azimuths: NDArray[np.float64],
-    elevation: float,
-) -> float:
-    """The greatest distance that is clear of the walls in all these directions."""
-    directions = unit_vectors(np.radians(azimuths), np.radians(elevation))
-    space = np.where(directions > 0, room - place, place) - WALL_CLEARANCE
-    return float(1 / (np.abs(directions) / space).max())
+def _ramps(knots: Sequence[Sequence[float]], time: float, values: int) -> list[float]:
+    """The values between knots of (time, *values); zeros if there are no knots."""
+    if not knots:
+        return [0.0] * values
+    times, *columns = zip(*knots, strict=True)
+    return [float(np.interp(time, times, column)) for column in columns]
 
 
 def _machine(
@@ -276,5 +213,5 @@ def _machine(
         pitch=rng.uniform(70, 350),
         speeds=((change, before), (change + rng.uniform(0.1, 1.5), 1.0)),
     )
-    reach = _reach(room, place, np.arange(360.0), machine.elevation_deg)
+    reach = placement.reach(room, place, np.arange(360.0), machine.elevation_deg)
     return replace(machine, distance=min(machine.distance, reach))

@@ -20,6 +20,7 @@ from srpnmf_ros.evaluation.matching import (
     PRESENT,
     Timing,
     azimuth_errors,
+    in_frame_of,
     latest,
     match,
 )
@@ -44,7 +45,7 @@ def total(scores: Iterable[Score]) -> Score:
 
 def score(estimates: Sequence[Estimate], talkers: Sequence[Talker], duration: float) -> Score:
     """Score a recording's estimates, which are in order of time, tick by tick."""
-    result = Score()
+    result, estimates = Score(), in_frame_of(talkers, estimates)
     for estimate, due, hits, counted in _ticks(estimates, talkers, duration, PRESENT):
         result.hits += len(hits)
         result.false += counted - len(hits)
@@ -69,6 +70,7 @@ def score_tracks(
 ) -> Score:
     """Score entry by entry: who is heard, how soon, under which id, and what fools us."""
     estimates = [estimate for estimate in estimates if estimate.time <= duration + EPSILON]
+    estimates = in_frame_of([*talkers, *sounds], estimates)
     talkers, sounds = ([e for e in each if e.start < duration] for each in (talkers, sounds))
     active, others = [_active(each) for each in estimates], [each.sounds for each in estimates]
     found = _sightings(estimates, talkers)
@@ -92,7 +94,7 @@ def score_tracks(
 
 def score_clip(sources: Sequence[Source], talkers: Sequence[Talker]) -> Score:
     """The paper's measures of one answer for a whole clip. Walkers have no one direction."""
-    if any(talker.azimuth_rate_deg for talker in talkers):
+    if any(talker.azimuth_rate_deg or talker.in_fixed_frame for talker in talkers):
         return Score()
     errors = azimuth_errors(sources, [talker.azimuth_deg for talker in talkers])
     result = Score(clip_directions=len(sources) + len(talkers))
@@ -117,7 +119,9 @@ def _ticks(
         due: list[Talker] = []
         optional: list[Talker] = []
         for talker in (talkers[n] for n in allowed):
-            (due if timing.is_due(talker, time) else optional).append(talker.at(time))
+            (due if timing.is_due(talker, time) else optional).append(
+                talker.at(time, estimate.pose)
+            )
         hits = match(estimate.sources, [talker.azimuth_deg for talker in due])
         others = [each for each in estimate.sources if all(each is not hit for hit, _ in hits)]
         counted = estimate.count - len(match(others, [talker.azimuth_deg for talker in optional]))
@@ -134,6 +138,12 @@ def _measure(result: Score, source: Source, talker: Talker) -> None:
         result.elevation_errors.append(abs(math.degrees(source.elevation) - talker.elevation_deg))
         if abs(talker.elevation_deg) >= HIGH:
             result.high_elevation_errors.append(result.elevation_errors[-1])
+    if talker.position_m:
+        result.has_position.append(source.position is not None)
+        if source.position and source.position_stddev is not None:
+            distance = math.dist(source.position, talker.position_m)
+            result.position_errors.append(distance)
+            result.position_within_two_deviations.append(distance <= 2 * source.position_stddev)
 
 
 def _noticed(
@@ -143,7 +153,7 @@ def _noticed(
     times = np.array([estimate.time for estimate in estimates])
     return [
         any(
-            match(reports[n], [entry.at(times[n]).azimuth_deg])
+            match(reports[n], [entry.at(times[n], estimates[n].pose).azimuth_deg])
             for n in np.flatnonzero(NOTICED.is_allowed(entry, times))
         )
         for entry in entries
@@ -158,7 +168,7 @@ def _sightings(estimates: Sequence[Estimate], talkers: Sequence[Talker]) -> list
         estimate = estimates[index]
         now = estimate.time - EPSILON
         speaking = [n for n in allowed if talkers[n].start < now <= talkers[n].end]
-        azimuths = [talkers[n].at(estimate.time).azimuth_deg for n in speaking]
+        azimuths = [talkers[n].at(estimate.time, estimate.pose).azimuth_deg for n in speaking]
         held = [found[n][-1][1] if found[n] else None for n in speaking]
         for source, n in match(estimate.sources, azimuths, held):
             found[speaking[n]].append((index, source.id))

@@ -28,6 +28,9 @@ class Score:
     elevation_errors: list[float] = field(default_factory=list)
     high_elevation_errors: list[float] = field(default_factory=list)
     within_two_deviations: list[bool] = field(default_factory=list)
+    has_position: list[bool] = field(default_factory=list)  # of hits whose truth has one
+    position_errors: list[float] = field(default_factory=list)  # m
+    position_within_two_deviations: list[bool] = field(default_factory=list)
     now_hits: int = 0
     now_errors: int = 0  # false and missed together
     heard: list[bool] = field(default_factory=list)  # a talker
@@ -78,6 +81,10 @@ class Score:
             "elevation_error_deg": _median(self.elevation_errors),
             "high_elevation_error_deg": _median(self.high_elevation_errors),
             "within_two_deviations": _mean(self.within_two_deviations),
+            "has_position": _mean(self.has_position),
+            "position_error_m": _median(self.position_errors),
+            "worst_position_error_m": max(self.position_errors, default=math.nan),
+            "position_within_two_deviations": _mean(self.position_within_two_deviations),
             "calibration_error": _share(float(miscalibrated), len(self.confidences)),
             "ghosts": _share(empty - self.confusion[0, 0], empty),
             "first_report_s": _median(self.report_delays),

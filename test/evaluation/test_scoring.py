@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from srpnmf_ros.acoustics.pose import Pose
 from srpnmf_ros.engine.estimate import Estimate, Source
 from srpnmf_ros.evaluation.scoring import score, score_clip, score_tracks, total
 from srpnmf_ros.evaluation.sdr import best_sdr
@@ -212,3 +213,19 @@ def test_sdr_forgives_a_short_filter_and_the_first_seconds_and_nothing_else():
     assert best_sdr([clean + far], clean, 8000) == pytest.approx(0, abs=0.1)
     assert best_sdr([], clean, 8000) == pytest.approx(-60)
     assert math.isnan(best_sdr([clean], clean[:24000], 8000))
+
+
+def test_truth_in_the_fixed_frame_is_matched_by_rays_and_positions_are_measured():
+    def estimate(tenth):
+        x = tenth / 10  # the robot drives along x, facing away from the talker at (3, 2)
+        place = {"position": (3.3, 2.4), "position_covariance": ((0.01 * x, 0), (0, 0.025))}
+        heard = replace(source(180), ray=(3 - x, 2, 0), **place if tenth > 30 else {})
+        return Estimate(x, 0, (), (heard,), pose=Pose(position=(x, 0, 0)))
+
+    estimates = [estimate(tenth) for tenth in range(1, 41)]
+    metrics = score(estimates, [Talker(position_m=(3, 2))], 4).metrics()
+    assert (metrics["f"], metrics["has_position"]) == (1, pytest.approx(10 / 21))
+    assert metrics["position_error_m"] == pytest.approx(0.5)
+    assert metrics["position_within_two_deviations"] == pytest.approx(0.3)  # from 3.8 s on
+    assert score(estimates, [Talker(bearing_deg=90)], 4).hits == 7  # within 0.35 m of abreast
+    assert score(run(lambda _: [source(90)]), [Talker(bearing_deg=90)], 4).hits == 0  # no pose

@@ -1,19 +1,23 @@
 """The simulator against physics, measured without the engine."""
 
+import math
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.signal import butter, csd, sosfilt, welch
+from scipy.signal import butter, coherence, correlate, csd, sosfilt, welch
 
 from srpnmf_ros.acoustics.geometry import MicArray, unit_vectors
 from srpnmf_ros.acoustics.response import response_of
 from srpnmf_ros.errors import InputError
+from srpnmf_ros.evaluation import situations
 from srpnmf_ros.evaluation.render import render
 from srpnmf_ros.evaluation.room import Room
 from srpnmf_ros.evaluation.scene import VOICES, Machine, Scene, Sound, Speaker, random_scene
+from srpnmf_ros.evaluation.sources import Loudspeaker
 
 CROSS = MicArray(0.1 * np.vstack([np.eye(3), -np.eye(3)]))
 PAIR = MicArray([[0, -0.05, 0], [0, 0.05, 0]])
@@ -75,8 +79,8 @@ def test_echoes_decay_as_in_a_room_of_image_sources_alone(t60):
 def test_noise_has_the_coherence_of_a_diffuse_field():
     left, right = render(Scene(PAIR, duration=10)).samples.T
     frequencies, cross = csd(left, right, RATE)
-    coherence = cross.real / welch(left, RATE)[1]
-    assert coherence[1:48] == pytest.approx(np.sinc(2 * frequencies[1:48] * 0.1 / 343), abs=0.12)
+    measured = cross.real / welch(left, RATE)[1]
+    assert measured[1:48] == pytest.approx(np.sinc(2 * frequencies[1:48] * 0.1 / 343), abs=0.12)
 
 
 def test_clean_images_levels_and_turns():
@@ -170,3 +174,47 @@ def test_a_voice_is_duller_from_behind_and_its_echoes_are_not():
     assert treble(0, direct) == pytest.approx(treble(None, direct), abs=0.1)
     assert treble(180, direct) == pytest.approx(treble(0, direct) - 18, abs=2)
     assert treble(180, echoes) == pytest.approx(treble(0, echoes), abs=2)
+
+
+def test_a_robot_that_drives_and_looks_about_hears_a_walker_where_the_truth_says():
+    hiss = np.random.default_rng(0).normal(size=RATE)
+    route, head = ((0, 0, 0, 0), (1, 0.6, 0.2, 30)), ((0, 0, 0), (1, 40, 20))
+    speaker = Speaker(hiss, 70, 15, velocity=(-0.5, 0))
+    scene = Scene(CROSS, (speaker,), duration=1, t60=0, snr_db=50, route=route, head=head)
+    pose = scene.pose_at(0.8)
+    assert (np.degrees(pose.yaw), pose.position) == (
+        pytest.approx(56),
+        pytest.approx((0.48, 0.16, 0)),
+    )
+    truth = scene.talkers[0].at(0.8, pose)
+    ray = unit_vectors(*np.radians([truth.azimuth_deg, truth.elevation_deg]))
+    heard = delay_vector(render(scene).samples[12800 - 320 : 12800 + 320])
+    assert pose.rotation @ heard == pytest.approx(ray, abs=0.04)
+
+
+def test_a_loudspeaker_rides_along_and_plays_its_channel_late_and_a_little_distorted():
+    array = MicArray(CROSS.positions, range(6), playback_channels=[6])
+    hiss = np.random.default_rng(0).normal(size=RATE)
+    own = Loudspeaker(hiss, 90, 0, distance=1, level_db=20, delay=0.01, distortion=0.1)
+    scene = Scene(array, duration=1, t60=0, snr_db=60, loudspeaker=own)
+    samples = render(scene).samples
+    heard, sent = samples[:, 1], samples[:, 6]
+    assert correlate(heard, sent).argmax() - (RATE - 1) == round((0.01 + 0.9 / 343) * RATE)
+    explained = coherence(sent[:-202], heard[202:])[1][5:100].mean()
+    assert np.sqrt(1 - explained) == pytest.approx(0.1, abs=0.01)
+    turning = render(replace(scene, array=CROSS, yaw_rate_deg=90)).samples
+    assert delay_vector(turning[-4000:]) == pytest.approx([0, 1, 0], abs=0.05)
+
+
+@settings(derandomize=True, deadline=None, max_examples=15)
+@given(st.integers(0, 2**32), st.sampled_from([situations.conversation, situations.words]))
+def test_people_keep_their_places_and_never_talk_over_themselves(seed, style):
+    rng = np.random.default_rng(seed)
+    scene = situations.with_sounds(random_scene(CROSS, seed, duration=40), rng, VOICES[:1], 2)
+    turns = style(scene, rng).talkers
+    assert len(turns) > 4
+    for one, other in combinations([*turns, *scene.other_sounds], 2):
+        if one.person and one.person == other.person:
+            assert one.azimuth_deg == other.azimuth_deg and one.end < other.start
+        else:
+            assert abs(math.remainder(one.azimuth_deg - other.azimuth_deg, 360)) > 19.8

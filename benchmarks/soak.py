@@ -29,7 +29,7 @@ from srpnmf_ros.msg import AudioFrame, DoaArray
 from virtual_microphone import VirtualMicrophone
 
 from srpnmf_ros import load_array
-from srpnmf_ros.nodes.base import ERROR
+from srpnmf_ros.nodes.diagnostics import ERROR
 
 ARRAY = "respeaker_usb_v2"
 AZIMUTH = 40.0  # deg

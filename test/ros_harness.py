@@ -14,6 +14,8 @@ import rclpy
 import yaml
 from ament_index_python import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState, GetState
 from rcl_interfaces.srv import ListParameters, SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
@@ -21,7 +23,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 from srpnmf_ros.msg import AudioFrame
 
-from srpnmf_ros.nodes.base import LOG_REPEAT
+from srpnmf_ros.nodes.diagnostics import LOG_REPEAT
 
 PATIENCE = 60.0  # s; only a failing test waits this long
 RESEND = 1.0  # s between repeats of a request
@@ -192,6 +194,16 @@ class Harness:
         self.node.destroy_timer(again)
         self.node.destroy_client(client)
         return answered[0].result()
+
+    def state(self, node):
+        """The label of a managed node's state."""
+        return self.call(GetState, f"{node}/get_state").current_state.label
+
+    def drive(self, node, transition, state):
+        """Ask for a transition as a lifecycle manager does, and check where it leads."""
+        wanted = Transition(id=getattr(Transition, f"TRANSITION_{transition.upper()}"))
+        self.call(ChangeState, f"{node}/change_state", transition=wanted)
+        assert self.state(node) == state
 
     def set_parameter(self, node, name, value):
         """Set a running node's parameter and return the SetParametersResult."""

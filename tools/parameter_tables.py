@@ -3,14 +3,16 @@
 import re
 from pathlib import Path
 
-from srpnmf_ros.config.node_parameters import ARRAY, CAPTURE, LOCALIZATION
+from srpnmf_ros.config.node_parameters import ARRAY, CAPTURE, EVERY_NODE, LOCALIZATION, SEPARATION
 from srpnmf_ros.config.settings import SETTINGS
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "parameters.md"
 GROUPS = {
+    "every": EVERY_NODE,
     "array": ARRAY,
     "capture": CAPTURE,
     "localization": LOCALIZATION,
+    "separation": SEPARATION,
     "settings": SETTINGS.values(),
 }
 

@@ -8,17 +8,24 @@ from srpnmf_ros.acoustics.geometry import MAX_CHANNELS, MicArray
 from srpnmf_ros.config.arrays import ArrayFile, load_array_file
 from srpnmf_ros.config.settings import SETTINGS, Setting
 from srpnmf_ros.errors import InputError, unknown
+from srpnmf_ros.values import SAMPLE_RATES, as_text
+
+Switch = Setting
 
 
-class Switch(Setting):
-    """A parameter that is true or false."""
+class Paths(Setting):
+    """A parameter that is one path, or a list of them."""
 
-    def parse(self, value: object) -> bool:
-        if str(value).lower() not in ("true", "false"):
-            raise InputError(f"{self.name} must be true or false; got {value!r}.")
-        return str(value).lower() == "true"
+    def parse(self, value: object) -> Any:
+        if isinstance(value, list | tuple):
+            return tuple(as_text(self.name, each) for each in value)
+        return super().parse(value)
 
 
+EVERY_NODE = (
+    Setting("autostart", True, "Configure and activate at start; false for a lifecycle manager."),
+    Setting("share_audio", False, "Let other hosts receive the audio and the voices."),
+)
 ARRAY = (
     Setting("array.name", "", "A preset's name, or the path of an array file."),
     Setting(
@@ -34,35 +41,67 @@ ARRAY = (
         (0, MAX_CHANNELS - 1),
     ),
     Setting("array.facing", (), "An x, y, z vector to the side that a flat array listens on."),
+    Setting(
+        "array.playback_channels",
+        (),
+        "The stream's channels that carry what the robot itself plays.",
+        (0, MAX_CHANNELS - 1),
+    ),
+    Setting("array.body", "", "`sphere` if the microphones lie on a solid ball, such as a head."),
 )
 DEVICE = (
     Setting("device", "", "Whole words of the sound device's name; empty for the array's own."),
     Setting("channels", 0, "How many channels to open; 0 finds it out.", (0, MAX_CHANNELS)),
-    Setting("sample_rate", 0, "The rate to record at; 0 finds it out.", (0, 96000), "Hz"),
+    Setting("sample_rate", 0, "The rate to record at; 0 finds it out.", (0, SAMPLE_RATES[1]), "Hz"),
+)
+FIXED_FRAME = Setting(
+    "fixed_frame", "", "The frame that stands still, such as odom. TF gives the array's pose in it."
+)
+AUDIO_TYPE = Setting(
+    "audio_type",
+    "",
+    "The type of `audio`, such as audio_utils_msgs/msg/AudioFrame; empty to find it out.",
 )
 CAPTURE = (
     *DEVICE,
-    Setting("file", "", "An audio file or bag to play in real time, instead of a device."),
+    Paths("file", "", "An audio file, a list of mono files or a bag to play, instead of a device."),
+    Setting("raw", "", "The format, rate and channels of a headerless file: `s16le:16000:6`."),
     Setting("topic", "", "The audio topic to play, if `file` is a bag with several."),
     Setting("heading_topic", "", "The bag's odometry or IMU topic, or `none`; empty picks one."),
     Setting("speed", 1.0, "How many times faster than real time to play the file.", (0.1, 100.0)),
-    Switch("loop", False, "Start the file again when it ends."),
+    Setting("loop", False, "Start the file again when it ends."),
     Setting("frame_id", "mic_array", "The array's TF frame."),
 )
 LOCALIZATION = (
     Setting("frame_id", "", "The frame of the results; empty for that of the audio.", live=True),
-    Setting(
-        "audio_type",
-        "",
-        "The type of `audio`, such as audio_utils_msgs/msg/AudioFrame; empty to find it out.",
-    ),
-    Setting("odometry_topic", "", "nav_msgs/Odometry that tells how the robot turns."),
+    AUDIO_TYPE,
+    FIXED_FRAME,
+    Setting("odometry_topic", "", "nav_msgs/Odometry that tells how the robot moves."),
     Setting("imu_topic", "", "sensor_msgs/Imu, to use instead of odometry."),
+)
+SEPARATION = (
+    AUDIO_TYPE,
+    Setting(
+        "speech_id",
+        0,
+        "The talker that `speech` carries; 0 follows whoever has the floor.",
+        (0, 2**32 - 1),
+        live=True,
+    ),
+    Setting(
+        "ros4hri",
+        False,
+        "Also publish ROS4HRI's /humans/voices; needs hri_msgs and audio_common_msgs.",
+    ),
 )
 # Each node's parameters by name.
 NODES = {
-    "localization_node": {each.name: each for each in (*ARRAY, *LOCALIZATION)} | dict(SETTINGS),
-    "capture_node": {each.name: each for each in (*ARRAY, *CAPTURE, SETTINGS["period"])},
+    node: {each.name: each for each in (*EVERY_NODE, *ARRAY, *own)}
+    for node, own in {
+        "localization_node": (*LOCALIZATION, *SETTINGS.values()),
+        "capture_node": (*CAPTURE, FIXED_FRAME, SETTINGS["period"]),
+        "separation_node": (*SEPARATION, SETTINGS["speed_of_sound"]),
+    }.items()
 }
 
 _OURS = {name for definitions in NODES.values() for name in definitions}
@@ -71,7 +110,7 @@ _ROS = {"use_sim_time", "start_type_description_service"}
 
 
 def is_known(name: str, *, shared: bool) -> bool:
-    """Whether either node has this parameter, since one file often serves both.
+    """Whether any of our nodes has this parameter, since one file often serves them all.
 
     Any other is refused, unless it is `shared` with other nodes and looks like none of ours.
     """
@@ -105,22 +144,20 @@ def heading_topic_in(values: Mapping[str, Any]) -> str:
 
 def array_from(values: Mapping[str, Any]) -> ArrayFile | None:
     """The array that the `array.*` parameters describe, if they describe one."""
-    name, positions, channels, facing = (
-        each.parse(values.get(each.name, each.default)) for each in ARRAY
-    )
+    given: list[Any] = [each.parse(values.get(each.name, each.default)) for each in ARRAY]
+    name, positions, channels, facing, playback, body = given
     if name and positions:
         raise InputError("Both array.name and array.positions are set. Keep one.")
     if not positions:
-        if channels or facing:
+        if channels or facing or playback or body:
             raise InputError(
-                "array.channels and array.facing go with array.positions. To change a preset's, "
-                "write an array file and give its path as array.name."
+                "array.channels, facing, playback_channels and body go with array.positions. To "
+                "change a preset's, write an array file and give its path as array.name."
             )
         return load_array_file(str(name)) if name else None
-    assert isinstance(positions, tuple)
     if len(positions) % 3:
         raise InputError(
             f"array.positions has {len(positions)} numbers. Give x, y, z for each microphone."
         )
     rows = [positions[start : start + 3] for start in range(0, len(positions), 3)]
-    return ArrayFile(MicArray(rows, channels or None, facing or None))
+    return ArrayFile(MicArray(rows, channels or None, facing or None, None, playback, body or None))

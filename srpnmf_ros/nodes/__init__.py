@@ -4,30 +4,32 @@ import os
 import signal
 import sys
 import threading
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from srpnmf_ros.errors import InputError
 
 LISTENING = "Listening to"  # what the localization node prints once it has subscribed
-BAG_HEADING = "bag_heading"  # the topic on which a played bag's heading goes with its audio
+REFUSED = 2  # the exit status of a node that won't start; a crash gives 1
+BAG_HEADING = "bag_heading"  # the topic on which a played bag's poses go with its audio
 RESEND_WAIT = 1.0  # s in which DDS sends a lost message again
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def run(node_class: str) -> None:
-    """Run the node `module:Class` until Ctrl-C. Parameters that can't be used give status 2."""
+    """Run the node `module:Class` until Ctrl-C."""
     # Blocked in every thread to come, a signal can't cut short the imports or the shutdown, though
     # `ros2 launch` repeats the terminal's.
     signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    _use_own_dds_profile()
 
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
+    from srpnmf_ros.nodes import base, dds
+
+    dds.use_profile()
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
@@ -36,18 +38,20 @@ def run(node_class: str) -> None:
             "same way: [0.032, 0.0, 0.0], not [0.032, 0, 0].",
             file=sys.stderr,
         )
-        sys.exit(2)
+        sys.exit(REFUSED)
     try:
         node = resolve_name(node_class)()
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         try:
+            if isinstance(node, base.BaseNode):
+                node.start()
             _spin_until_signal(executor)
         finally:
             node.destroy_node()
     except InputError as error:
         rclpy.logging.get_logger("srpnmf_ros").fatal(str(error))
-        sys.exit(2)
+        sys.exit(REFUSED)
     finally:
         rclpy.try_shutdown()
 
@@ -63,19 +67,3 @@ def _spin_until_signal(executor: Any) -> None:
     threading.Thread(target=watch, daemon=True).start()
     while not stopping.is_set():
         executor.spin_once()
-
-
-def has_fast_dds_2() -> bool:
-    """Later distributions have version 3, whose profiles are spelt differently."""
-    return os.environ.get("ROS_DISTRO", "jazzy") in ("humble", "jazzy")  # the wheels set none
-
-
-def _use_own_dds_profile() -> None:
-    """Have Fast DDS 2 read fastdds.xml, unless the user has a profile."""
-    has_profile = (
-        os.environ.get("FASTRTPS_DEFAULT_PROFILES_FILE")
-        or os.environ.get("FASTDDS_DEFAULT_PROFILES_FILE")
-        or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
-    )
-    if has_fast_dds_2() and not has_profile:
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(Path(__file__).with_name("fastdds.xml"))

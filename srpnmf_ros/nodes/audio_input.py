@@ -1,181 +1,194 @@
-"""The localization node's subscriptions: audio of any known type, and the robot's heading."""
+"""Turns `audio` into blocks, keeps up with them, and says what is wrong with the stream."""
 
 from __future__ import annotations
 
 import time
+import traceback
 from collections import deque
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from importlib import import_module
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
-from nav_msgs.msg import Odometry
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import Imu
-
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.heading import stamp_of, yaw_of
-from srpnmf_ros.io.messages import Decoder
-from srpnmf_ros.io.stream import Block
-from srpnmf_ros.nodes import BAG_HEADING, RESEND_WAIT
-from srpnmf_ros.nodes.base import QUEUE_DEPTH, BaseNode, Unattended
+from srpnmf_ros.io.messages import DEFAULT_FRAME, Decoder
+from srpnmf_ros.io.stream import Block, Continuity
+from srpnmf_ros.nodes.audio_topic import OUR_TYPE, AudioTopic
+from srpnmf_ros.nodes.base import LONGEST_STEP, START_GRACE, BaseNode
+from srpnmf_ros.nodes.diagnostics import ERROR, LOG_REPEAT, OK, WARN, Status
+from srpnmf_ros.nodes.pose_input import PoseInput
 
-OUR_TYPE = "srpnmf_ros/msg/AudioFrame"
+LONGEST_MESSAGE = 60.0  # s of audio
+MAX_WAIT = 2.0  # s that audio may queue before the node skips ahead
+SILENCE = 1.5  # s without a message, after which the audio has stopped
+SEARCH_PERIOD = 0.5  # s between two looks at the graph while there is no audio
+POSE_POLL = 0.01  # s between two looks for a pose that is on its way
+
+
+@dataclass
+class Interval:
+    """What has happened since the last diagnostics."""
+
+    start: float
+    restarts: int  # so far, at its start
+    busy: float = 0.0  # s
+    latency: float = 0.0  # s; the longest from taking audio to publishing its results
+    lost: float = 0.0  # s of audio, the dropped included
+    dropped: float = 0.0  # s of audio
+    refusal: str = ""
 
 
 class AudioInput:
-    """Subscribes to `audio` and to what describes it, and makes blocks of the messages."""
+    """Hands each block to `on_block`, which may refuse it with an InputError.
 
-    def __init__(self, node: BaseNode, on_audio: Callable[[list[Any]], None]) -> None:
-        self._node, self._on_audio = node, on_audio
-        self._decoder = Decoder()
-        self._infos: list[Any] = []
-        self.topic = node.resolve_topic_name("audio")
-        self.heading = self._subscribe_heading()
-        reliable = QoSProfile(depth=QUEUE_DEPTH)
-        self._bag_yaws = _BagYaws(_poll(node.create_subscription, Odometry, BAG_HEADING, reliable))
-        self._subscribe(node.values["audio_type"] or OUR_TYPE, node.subscription)
+    Make one in a node's `activate`, and call `step` and `statuses` from the node's own.
+    """
 
-    def decode(self, message: Any) -> list[Block]:
-        """The blocks that a message completes. Raises InputError."""
-        may_lack_stamps = self.heading or self.type != OUR_TYPE
-        now = self._node.get_clock().now().nanoseconds if may_lack_stamps else 0
-        for subscription in self._infos:
-            for info in _waiting(subscription):
-                self._decoder.info = info
-        if self.heading:
-            for reading in _waiting(self.heading):
-                self._decoder.heading.add(reading, now)
-        return [self._bag_yaws.apply(block) for block in self._decoder.decode(message, now)]
+    def __init__(
+        self, node: BaseNode, on_block: Callable[[Block], None], poses: PoseInput | None = None
+    ) -> None:
+        self._node, self._on_block, self._poses = node, on_block, poses
+        self._topic, self._decoder, self._continuity = AudioTopic(node), Decoder(), Continuity()
+        self._backlog: deque[tuple[Block, float]] = deque()  # with the time each was taken
+        self._patience = 0.0  # s to wait for more audio before going on with the backlog
+        self._interval = Interval(time.monotonic(), 0)
+        self._heard = self._searched = self._interval.start
+        self._why_silent = ""
+        self._latest: Block | None = None
+        self._audio_frame = ""
+        self._dropped_samples = self._refused = 0
 
-    def flush(self) -> list[Block]:
-        """The blocks held back to see whether audio was lost before them."""
-        return self._decoder.flush()
+    @property
+    def frame_id(self) -> str:
+        """The array's frame."""
+        return self._node.values.get("frame_id") or self._audio_frame or DEFAULT_FRAME
 
-    def search(self) -> str:
-        """While no audio comes: switch to the type that is on offer, and name the likely cause."""
-        offers = self._node.get_publishers_info_by_topic(self.topic)
-        ours = [offer for offer in offers if offer.topic_type == self.type]
-        if not offers:
-            return f"Nobody publishes it. {self._other_topics()}"
-        if not ours:
-            return self._switch(offers[0].topic_type)
-        if self._audio.qos_profile.reliability == ReliabilityPolicy.RELIABLE and all(
-            offer.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for offer in ours
-        ):
-            return (
-                "QoS mismatch: it is published best-effort and subscribed reliable. Set "
-                f"qos_overrides.{self.topic}.subscription.reliability to best_effort."
-            )
-        return f"{ours[0].node_name} is connected but sends nothing. See its log."
+    def step(self) -> None:
+        """Take what has come and work on one block, so that reports go on under any load."""
+        messages = self._topic.messages(self._patience if self._backlog else LONGEST_STEP)
+        start = time.monotonic()
+        for message in messages:
+            self._heard = start
+            self._take(message, start)
+        is_silent = self._is_starting or start - self._heard > SILENCE
+        if is_silent and start - self._searched > SEARCH_PERIOD:
+            self._searched, self._why_silent = start, self._topic.search()
+            self._backlog.extend((block, start) for block in self._decoder.flush())
+        if self._backlog:
+            self._work(start)
+        self._interval.busy += time.monotonic() - start
 
-    def _other_topics(self) -> str:
-        others = [
-            name
-            for name, types in self._node.get_topic_names_and_types()
-            if "/msg/Audio" in types[0]
-            and not types[0].endswith("Info")
-            and self._node.count_publishers(name)
+    def statuses(self, **values: object) -> list[Status]:
+        """`audio` with any more values, `load` and `heading`, for the time since the last call."""
+        now = time.monotonic()
+        interval, self._interval = self._interval, Interval(now, self._continuity.restarts)
+        return [
+            self._audio_status(interval, now - self._heard, values),
+            self._load_status(interval, now),
+            *(self._poses.statuses() if self._poses else ()),
         ]
-        if others:
-            return f"There is audio on {', '.join(others)}: check the namespace, or remap `audio`."
-        return "Start the capture node, with the same ROS_DOMAIN_ID."
 
-    def _switch(self, offered: str) -> str:
-        if self._node.values["audio_type"] or "Audio" not in offered:
-            return f"It carries {offered}, not {self.type}."
+    @property
+    def _is_starting(self) -> bool:
+        return self._latest is None and not self._refused
+
+    def _take(self, message: Any, now: float) -> None:
+        received_ns = 0  # ours have their own stamps
+        if self._topic.type != OUR_TYPE:
+            received_ns = self._node.get_clock().now().nanoseconds
+            for info in self._topic.infos():
+                self._decoder.info = info
+        if hasattr(message, "header"):
+            self._audio_frame = message.header.frame_id
         try:
-            _message_class(offered)
+            for block in self._decoder.decode(message, received_ns):
+                if (seconds := len(block.samples) / block.sample_rate) > LONGEST_MESSAGE:
+                    raise InputError(
+                        f"One message holds {seconds:.0f} s of audio, and the limit is "
+                        f"{LONGEST_MESSAGE:.0f} s. Send 0.1 s at a time, or use `srpnmf locate`."
+                    )
+                self._backlog.append((block, now))
         except InputError as error:
-            return str(error)
-        for subscription in (self._audio, *self._infos):
-            self._node.destroy_subscription(subscription)
-        # The QoS parameters are read-only, and were declared for the first type.
-        self._subscribe(offered, self._node.create_subscription)
-        return f"It carries {offered}; subscribing to that."
+            self._refuse(error)
 
-    def _subscribe(self, name: str, create: Callable[..., Any]) -> None:
-        def on_message(message: Any) -> None:
-            self._on_audio([message, *_waiting(self._audio)])
-
-        kind = _message_class(name)
-        package = name.partition("/")[0]
-        self.type = f"{package}/msg/{kind.__name__}"
-        qos = QoSProfile(depth=QUEUE_DEPTH) if self.type == OUR_TYPE else _any_publisher()
-        self._audio = create(kind, "audio", on_message, qos)
-        self._infos = []
-        if kind.__name__ in ("AudioData", "AudioDataStamped"):
-            # A latched description and a repeated one each need their own QoS.
-            latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-            info = _message_class(f"{package}/msg/AudioInfo")
-            self._infos = [
-                _poll(self._node.create_subscription, info, "audio_info", each)
-                for each in (latched, _any_publisher())
-            ]
-
-    def _subscribe_heading(self) -> Any:
-        odometry, imu = self._node.values["odometry_topic"], self._node.values["imu_topic"]
-        if odometry and imu:
-            raise InputError("Both odometry_topic and imu_topic are set. Keep one.")
-        if not odometry and not imu:
-            return None
-        kind = Odometry if odometry else Imu
-        return _poll(self._node.subscription, kind, odometry or imu, _any_publisher())
-
-
-class _BagYaws:
-    """A played bag's heading, matched to its audio by stamp so that timing can't change results."""
-
-    def __init__(self, subscription: Any) -> None:
-        self._subscription = subscription
-        self._yaws: deque[tuple[int, float]] = deque(maxlen=2 * QUEUE_DEPTH)
-        self._is_expected = False
-
-    def apply(self, block: Block) -> Block:
-        """Each yaw is sent ahead of its audio, but is overtaken if DDS has to send it again."""
-        end_ns = block.end_stamp_ns or 0
-        deadline = time.monotonic() + RESEND_WAIT * self._is_expected
-        while (yaw := self._take(end_ns)) is None and time.monotonic() < deadline:
-            if self._yaws and self._yaws[-1][0] > end_ns:
-                break  # they come in order, so this block has none
-            time.sleep(0.01)
-        self._is_expected = yaw is not None
-        return block if yaw is None else replace(block, yaw=yaw)
-
-    def _take(self, end_ns: int) -> float | None:
-        for reading in _waiting(self._subscription):
-            self._yaws.append((stamp_of(reading, 0), yaw_of(reading.pose.pose.orientation)))
-        for stamp_ns, yaw in self._yaws:
-            if stamp_ns == end_ns:
-                self._yaws.remove((stamp_ns, yaw))  # the bag may be played again without
-                return yaw
-        return None
-
-
-def _poll(create: Callable[..., Any], kind: type, topic: str, qos: QoSProfile) -> Any:
-    """A subscription that is read when audio comes: a wake-up costs as much as an estimate."""
-    return create(kind, topic, lambda _: None, qos, callback_group=Unattended())
-
-
-def _any_publisher() -> QoSProfile:
-    return QoSProfile(depth=QUEUE_DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
-
-
-def _waiting(subscription: Any) -> Iterator[Any]:
-    """Take the messages that have arrived, as the executor would."""
-    for _ in range(QUEUE_DEPTH):
-        with subscription.handle:
-            taken = subscription.handle.take_message(subscription.msg_type, False)
-        if taken is None:
+    def _work(self, now: float) -> None:
+        if now - self._backlog[0][1] > MAX_WAIT:
+            self._skip_ahead()
+        bare, taken = self._backlog[0]
+        block = self._poses.attach(bare, self.frame_id, now - taken) if self._poses else bare
+        self._patience = 0.0 if block else POSE_POLL
+        if block is None:
             return
-        yield taken[0]
+        self._backlog.popleft()
+        try:
+            self._on_block(block)
+        except InputError as error:
+            self._refuse(error)
+        except Exception as error:  # a fault of ours must not leave a robot deaf
+            self._node.get_logger().error(traceback.format_exc(), throttle_duration_sec=LOG_REPEAT)
+            self._refuse(error)
+        else:
+            self._interval.lost += self._continuity.add(block) / block.sample_rate
+            self._latest = block
+        self._interval.latency = max(self._interval.latency, time.monotonic() - taken)
 
+    def _skip_ahead(self) -> None:
+        """Keep only the newest block: one long gap does less harm than many short ones."""
+        while len(self._backlog) > 1:
+            block, _ = self._backlog.popleft()
+            self._dropped_samples += len(block.samples)
+            self._interval.dropped += len(block.samples) / block.sample_rate
 
-def _message_class(name: str) -> Any:
-    package, kind = name.partition("/")[0], name.rpartition("/")[2]
-    try:
-        return getattr(import_module(f"{package}.msg"), kind)
-    except (ImportError, AttributeError, TypeError):
-        raise InputError(
-            f"The message type {name} is not installed here. Install its package and source it."
-        ) from None
+    def _refuse(self, error: Exception) -> None:
+        self._refused += 1
+        self._interval.refusal = str(error)
+
+    def _audio_status(self, interval: Interval, silence: float, more: dict[str, object]) -> Status:
+        topic, latest = self._topic.name, self._latest
+        publishers = self._node.count_publishers(topic)
+        values = {
+            "topic": topic,
+            "type": self._topic.type,
+            "publishers": publishers,
+            "sample_rate": latest.sample_rate if latest else 0,
+            "channels": latest.samples.shape[1] if latest else 0,
+            "gaps": self._continuity.gaps,
+            "lost_samples": self._continuity.lost_samples,
+            "restarts": self._continuity.restarts,
+            "refused_messages": self._refused,
+            **more,
+        }
+        if interval.refusal:
+            level, message = ERROR, f"Audio on {topic} refused: {interval.refusal}"
+        elif publishers > 1 and silence < SILENCE and (rivals := self._rivals(interval)):
+            level, message = ERROR, rivals
+        elif interval.lost:  # ahead of silence, which can still be told next time
+            level, message = WARN, f"A gap: {interval.lost:.2f} s of audio on {topic} was lost."
+        elif self._is_starting or silence > SILENCE:
+            level, message = ERROR, f"No audio on topic {topic}. {self._why_silent}"
+            # The grace is for a publisher to appear, and as long again for it to start.
+            if self._is_starting and silence < START_GRACE * (2 if publishers else 1):
+                return Status("audio", WARN, message, values, logged=False)
+        else:
+            level, message = OK, f"Receiving audio on {topic}."
+        return Status("audio", level, message, values)
+
+    def _rivals(self, interval: Interval) -> str:
+        """Nothing for a node that has crashed and come back, whose old self is listed a while."""
+        names = self._topic.publishers()
+        if len(set(names)) < 2 and self._continuity.restarts - interval.restarts < 2:
+            return ""
+        return (
+            f"There are {len(names)} publishers on {self._topic.name} ({', '.join(names)}), and "
+            "their audio gets mixed up. Stop all but one, or give each array its own namespace."
+        )
+
+    def _load_status(self, interval: Interval, now: float) -> Status:
+        values = {
+            "load_percent": round(100 * interval.busy / (now - interval.start), 1),
+            "latency_ms": round(1000 * interval.latency, 1),
+            "dropped_samples": self._dropped_samples,
+        }
+        if interval.dropped:
+            message = f"Overloaded: dropped the oldest {interval.dropped:.1f} s of audio."
+            return Status("load", WARN, message, values)
+        return Status("load", OK, "Keeping up.", values)

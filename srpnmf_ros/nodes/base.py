@@ -1,46 +1,32 @@
-"""What the nodes have in common: parameters, QoS and diagnostics."""
+"""What the nodes have in common: a lifecycle, parameters, QoS and a thread that does the work."""
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rcl_interfaces.msg import (
-    FloatingPointRange,
-    IntegerRange,
-    ParameterDescriptor,
-    SetParametersResult,
-)
+from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.clock import Clock, ClockType
-from rclpy.node import Node
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
-from srpnmf_ros.config.node_parameters import NODES, is_for_other_node, is_known
-from srpnmf_ros.config.settings import Setting
+from srpnmf_ros.config.node_parameters import NODES
 from srpnmf_ros.errors import InputError, unknown
+from srpnmf_ros.nodes import REFUSED, internals
+from srpnmf_ros.nodes.diagnostics import ERROR, OK, WARN, Reporter, Status
+from srpnmf_ros.nodes.parameters import declare_all
 
-OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 QUEUE_DEPTH = 1000  # messages; at 10x, 10 s of ours, or 1 s of a driver's that last 10 ms
 DIAGNOSTICS_PERIOD = 1.0  # s
-LOG_REPEAT = 10.0  # s between two logs about one status
-
-
-@dataclass(frozen=True)
-class Status:
-    """One line of a node's diagnostics (REP-107)."""
-
-    name: str
-    level: bytes
-    message: str
-    values: Mapping[str, object] = field(default_factory=dict)
-    logged: bool = True
+LONGEST_STEP = 0.25  # s that a step should wait for work; a transition waits for the step
+START_GRACE = 6.0  # s in which the other nodes may still be starting
 
 
 class Unattended(MutuallyExclusiveCallbackGroup):
@@ -50,110 +36,160 @@ class Unattended(MutuallyExclusiveCallbackGroup):
         return False
 
 
-class BaseNode(Node):
-    """A node whose parameters come from their definitions, and which reports on itself."""
+class BaseNode(LifecycleNode):
+    """A managed node. A subclass checks its parameters in `__init__`, and fills in the hooks.
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
+    While it is active, one thread calls `step` and `statuses` in turn, so they need no locks.
+    The executor has only the services, and sleeps.
+    """
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(kind)
+        internals.survive_impossible_transitions(self)
         self.hardware_id = ""
-        self._definitions = NODES[name]
-        self._check_names(name)
-        self.values = {name: self._declare(each) for name, each in self._definitions.items()}
+        self._definitions = NODES[kind]
+        self.values = declare_all(self, kind)
         self.add_on_set_parameters_callback(self._on_set_parameters)
 
-        self._logged: dict[str, tuple[bytes, float]] = {}
-        self._diagnostics = self.publisher(DiagnosticArray, "/diagnostics", 10)
+        self._reporter = Reporter(self, self.publisher(DiagnosticArray, "/diagnostics", 10))
+        self._born = time.monotonic()
+        self._worker: threading.Thread | None = None
+        self._stopping = threading.Event()
         # Simulated time stands still exactly when there is something to report.
-        self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(DIAGNOSTICS_PERIOD, self.report, clock=self.steady_clock)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._idle_reports = self.create_timer(DIAGNOSTICS_PERIOD, self._report_idle, clock=steady)
+
+    def activate(self) -> None:
+        """Open the inputs, or raise InputError."""
+
+    def step(self) -> None:
+        """Wait for some work, for about LONGEST_STEP at most, and do it."""
+        raise NotImplementedError
 
     def statuses(self) -> Iterable[Status]:
-        """How the node is doing now."""
+        """How the active node is doing. This only reports."""
         return ()
 
+    def deactivate(self) -> None:
+        """Close the inputs. The subscriptions go by themselves."""
+
     def reconfigure(self, values: Mapping[str, Any]) -> None:
-        """Take on changed `live` parameters, or refuse them with an InputError."""
+        """Check changed `live` parameters, or raise InputError. A step may be under way."""
+
+    def start(self) -> None:
+        """Configure and activate the node, unless that is left to a lifecycle manager."""
+        if self.values["autostart"]:
+            self.trigger_configure()
+            if self.trigger_activate() != TransitionCallbackReturn.SUCCESS:
+                raise SystemExit(REFUSED)
 
     def publisher(self, kind: type, topic: str, depth: int) -> Any:
         """A reliable publisher whose QoS users can override."""
-        create = partial(self.create_publisher, callback_group=Unattended())
-        return self._overridable(create, kind, topic, QoSProfile(depth=depth))
+        return self._overridable(partial(self.create_publisher, kind, topic, depth), topic)
 
-    def subscription(self, kind: type, topic: str, *args: object, **options: Any) -> Any:
-        """`create_subscription`, with a QoS that users can override."""
-        return self._overridable(partial(self.create_subscription, **options), kind, topic, *args)
+    def subscription(
+        self, kind: type, topic: str, qos: QoSProfile, overridable: bool = True, raw: bool = False
+    ) -> Any:
+        """A subscription that wakes nobody: read it with `internals.waiting` in a step."""
+        create = partial(self.create_subscription, kind, topic, lambda _: None, qos, raw=raw)
+        if overridable:
+            return self._overridable(create, topic)
+        return create(callback_group=Unattended())
 
     def report(self) -> None:
-        """Publish the diagnostics, and log what is wrong."""
-        message = DiagnosticArray()
-        message.header.stamp = self.get_clock().now().to_msg()
-        node = f"{self.get_namespace()}/{self.get_name()}".lstrip("/")
-        for status in self.statuses():
-            if status.logged:
-                self._log(status)
-            values = [KeyValue(key=key, value=str(value)) for key, value in status.values.items()]
-            message.status.append(
-                DiagnosticStatus(
-                    level=status.level,
-                    name=f"{node}: {status.name}",
-                    message=status.message,
-                    hardware_id=self.hardware_id,
-                    values=values,
-                )
-            )
-        self._diagnostics.publish(message)
+        """Publish the diagnostics now."""
+        self._reporter.report([*self.statuses(), *self._clock_status()], self.hardware_id)
 
-    def _log(self, status: Status) -> None:
-        """Log a fault when it starts, worsens or has lasted, and its end."""
-        level, when = self._logged.get(status.name, (OK, -LOG_REPEAT))
-        now = time.monotonic()
-        if status.level == level == OK or (status.level <= level and now - when < LOG_REPEAT):
-            return
-        self._logged[status.name] = status.level, now
-        # rclpy ties a severity to each line of code that logs.
-        if status.level == OK:
-            self.get_logger().info(status.message)
-        elif status.level == WARN:
-            self.get_logger().warning(status.message)
-        else:
-            self.get_logger().error(status.message)
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        try:
+            self.activate()
+        except InputError as error:
+            self.get_logger().fatal(str(error))
+            self._unsubscribe()
+            return TransitionCallbackReturn.FAILURE
+        except Exception as error:  # which rclpy would swallow
+            self._crash(error)
+            return TransitionCallbackReturn.SUCCESS
+        self._idle_reports.cancel()
+        self._stopping.clear()
+        self._worker = threading.Thread(target=self._work, daemon=True)
+        self._worker.start()
+        return TransitionCallbackReturn.SUCCESS
 
-    def _overridable(self, create: Callable, kind: type, topic: str, *arguments: object) -> Any:
+    def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._stop()
+        return TransitionCallbackReturn.SUCCESS
+
+    on_shutdown = on_deactivate
+
+    def destroy_node(self) -> None:
+        self._stop()
+        super().destroy_node()
+
+    def _work(self) -> None:
+        due = time.monotonic() + DIAGNOSTICS_PERIOD
+        try:
+            while not self._stopping.is_set():
+                self.step()
+                if (now := time.monotonic()) >= due:
+                    due = max(due + DIAGNOSTICS_PERIOD, now + DIAGNOSTICS_PERIOD / 2)
+                    self.report()
+        except Exception as error:
+            self._crash(error)
+
+    def _crash(self, error: Exception) -> None:
+        """End the process, so that it can be started again and doesn't live on, deaf."""
+
+        def fail() -> None:
+            raise error
+
+        self.executor.create_task(fail)
+
+    def _stop(self) -> None:
+        if self._worker:
+            self._stopping.set()
+            self._worker.join()
+            self._worker = None
+            self.deactivate()
+            self._unsubscribe()
+            self._idle_reports.reset()
+
+    def _unsubscribe(self) -> None:
+        for subscription in list(self.subscriptions):
+            if isinstance(subscription.callback_group, Unattended):  # and so not /clock
+                self.destroy_subscription(subscription)
+
+    def _report_idle(self) -> None:
+        name = self.get_fully_qualified_name()
+        message = f"Not active. `ros2 lifecycle list {name}` shows the transitions."
+        idle = Status("lifecycle", WARN, message, logged=False)
+        self._reporter.report([idle], self.hardware_id)
+
+    def _clock_status(self) -> list[Status]:
+        clock = self.get_clock()
+        if not clock.ros_time_is_active:
+            return []
+        if clock.now().nanoseconds:
+            return [Status("clock", OK, "Following /clock.")]
+        message = (
+            "use_sim_time is set, but nothing has come on /clock, so time stands at 0. Unset it, "
+            "or publish /clock, as `ros2 bag play --clock` does."
+        )
+        is_overdue = time.monotonic() - self._born > START_GRACE
+        return [Status("clock", ERROR if is_overdue else WARN, message, logged=is_overdue)]
+
+    def _overridable(self, create: Callable[..., Any], topic: str) -> Any:
         options = QoSOverridingOptions.with_default_policies()
         try:
-            entity = create(kind, topic, *arguments, qos_overriding_options=options)
+            entity = create(qos_overriding_options=options, callback_group=Unattended())
         except Exception as error:  # rclpy's have no common base
             raise InputError(f"Can't set up topic {topic!r}: {error}") from None
-        prefix = f"qos_overrides.{self.resolve_topic_name(topic)}.{type(entity).__name__.lower()}."
-        for name in self._parameter_overrides:
-            if name.startswith(prefix) and not self.has_parameter(name):
-                raise unknown("QoS override", name, self._parameters)
+        prefix = f"qos_overrides.{self.resolve_topic_name(topic)}.{type(entity).__name__.lower()}"
+        for name in internals.given_parameters(self):
+            if name.startswith(f"{prefix}.") and not self.has_parameter(name):
+                policies = self.get_parameters_by_prefix(prefix)
+                raise unknown("QoS override", name, (f"{prefix}.{each}" for each in policies))
         return entity
-
-    def _check_names(self, node: str) -> None:
-        for name in self._parameter_overrides:
-            if not is_known(name, shared=True):
-                self.get_logger().warning(f"Ignoring the unknown parameter {name!r}.")
-            elif is_for_other_node(name, node):  # no fault, if it came from a section for both
-                self.get_logger().info(f"Ignoring {name!r}, which only the other node takes.")
-
-    def _declare(self, definition: Setting) -> Any:
-        given = self._parameter_overrides.get(definition.name)
-        # ROS reads an empty list as no value.
-        value = (
-            definition.parse(given.value)
-            if given and given.value is not None
-            else definition.default
-        )
-        listed = isinstance(value, tuple)
-        # Declaring an empty list would type it as bytes, so the value is set in a second step.
-        self.declare_parameter(
-            definition.name, None, ParameterDescriptor(dynamic_typing=True), ignore_override=True
-        )
-        kind = Parameter.Type.DOUBLE_ARRAY if listed else None
-        self.set_parameters([Parameter(definition.name, kind, value)])
-        self.set_descriptor(definition.name, _descriptor(definition))
-        return value
 
     def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
@@ -164,28 +200,7 @@ class BaseNode(Node):
             }
             if changes:
                 self.reconfigure(self.values | changes)
-                self.values |= changes
+                self.values = self.values | changes
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
-
-
-def _descriptor(definition: Setting) -> ParameterDescriptor:
-    unit = f" ({definition.unit})" if definition.unit else ""
-    descriptor = ParameterDescriptor(
-        description=definition.description + unit,
-        additional_constraints=" or ".join(definition.choices),
-        read_only=not definition.live,
-        dynamic_typing=True,  # so that 60 serves for 60.0; the definition checks the type
-    )
-    if definition.limits:
-        low, high = definition.limits
-        if isinstance(definition.default, int):
-            descriptor.integer_range = [IntegerRange(from_value=int(low), to_value=int(high))]
-        elif isinstance(definition.default, float):
-            descriptor.floating_point_range = [
-                FloatingPointRange(from_value=float(low), to_value=float(high))
-            ]
-        else:
-            descriptor.additional_constraints = f"Each from {low:g} to {high:g}"
-    return descriptor

@@ -1,71 +1,53 @@
-"""Estimates as ROS messages."""
+"""Blocks, poses and estimates as ROS messages."""
 
 from __future__ import annotations
 
-from colorsys import hsv_to_rgb
+import array
 
-from builtin_interfaces.msg import Duration, Time
-from geometry_msgs.msg import Point, Vector3
-from std_msgs.msg import ColorRGBA, Header
-from visualization_msgs.msg import Marker, MarkerArray
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Quaternion, Vector3
+from nav_msgs.msg import Odometry
+from std_msgs.msg import Header
 
-from srpnmf_ros.engine.estimate import Estimate, Source
-from srpnmf_ros.io.stream import NS
-from srpnmf_ros.msg import Doa, DoaArray, SourceCount
+from srpnmf_ros.acoustics.pose import ORIGIN, Pose, Vector
+from srpnmf_ros.io.result_messages import ResultMessages
+from srpnmf_ros.io.stream import Block
+from srpnmf_ros.msg import AudioFrame, Doa, DoaArray, SourceCount, Talker, TalkerArray
 
-HUE_STEP = 0.618  # the golden ratio keeps the colours of consecutive ids far apart
-LAST_SECOND = 2**31 - 1  # that a stamp can hold
+UNKNOWN = -1.0  # as the first number of a covariance, by ROS's custom
 
-
-def header_at(stamp_ns: int, frame_id: str) -> Header:
-    """A header with a stamp in ns."""
-    sec, nanosec = divmod(stamp_ns, NS)
-    return Header(stamp=Time(sec=min(sec, LAST_SECOND), nanosec=nanosec), frame_id=frame_id)
+_CLASSES = (Time, Header, Point, Vector3, Doa, DoaArray, SourceCount, Talker, TalkerArray)
+MESSAGES = ResultMessages({each.__name__: each for each in _CLASSES})
 
 
-def doa_message(estimate: Estimate, header: Header) -> DoaArray:
-    """The sources."""
-    return DoaArray(header=header, sources=[_doa(source) for source in estimate.sources])
-
-
-def count_message(estimate: Estimate, header: Header) -> SourceCount:
-    """The count and its posterior."""
-    return SourceCount(
-        header=header, count=estimate.count, probabilities=estimate.count_probabilities
+def audio_message(block: Block, frame_id: str) -> AudioFrame:
+    """The block's samples."""
+    return AudioFrame(
+        header=MESSAGES.header(block.stamp_ns or 0, frame_id),
+        first_sample=block.first_sample,
+        sample_rate=block.sample_rate,
+        channels=block.samples.shape[1],
+        data=array.array("f", block.samples.tobytes()),  # rclpy's one fast way in
     )
 
 
-def marker_message(estimate: Estimate, header: Header, lifetime: float) -> MarkerArray:
-    """An arrow of 1 m for each source, coloured by id and faint in a pause."""
-    sec, nanosec = divmod(round(lifetime * NS), NS)
-    markers = []
-    for source in estimate.sources:
-        x, y, z = source.direction
-        red, green, blue = hsv_to_rgb(source.id * HUE_STEP % 1, 0.8, 1.0)
-        markers.append(
-            Marker(
-                header=header,
-                ns="talkers",
-                id=source.id,
-                type=Marker.ARROW,
-                points=[Point(), Point(x=x, y=y, z=z)],
-                scale=Vector3(x=0.03, y=0.08, z=0.12),
-                color=ColorRGBA(r=red, g=green, b=blue, a=1.0 if source.active else 0.35),
-                lifetime=Duration(sec=sec, nanosec=nanosec),
-            )
-        )
-    return MarkerArray(markers=markers)
+def pose_message(pose: Pose, header: Header, frame_id: str) -> Odometry:
+    """The pose of the array's frame, or with no child frame that of the robot."""
+    message = Odometry(header=header, child_frame_id="" if pose.of_base else frame_id)
+    x, y, z, w = pose.orientation
+    message.pose.pose.orientation = Quaternion(x=x, y=y, z=z, w=w)
+    message.pose.pose.position = point(pose.position or ORIGIN)
+    if pose.position is None:
+        message.pose.covariance[0] = UNKNOWN
+    return message
 
 
-def _doa(source: Source) -> Doa:
-    x, y, z = source.direction
-    return Doa(
-        id=source.id,
-        direction=Vector3(x=x, y=y, z=z),
-        azimuth=source.azimuth,
-        elevation=source.elevation,
-        azimuth_stddev=source.azimuth_stddev,
-        probability=source.probability,
-        active=source.active,
-        ambiguous=source.ambiguous,
-    )
+def pose_in(message: Odometry) -> Pose:
+    """The reverse of `pose_message`."""
+    turn, place = message.pose.pose.orientation, message.pose.pose.position
+    position = None if message.pose.covariance[0] == UNKNOWN else (place.x, place.y, place.z)
+    return Pose((turn.x, turn.y, turn.z, turn.w), position, of_base=not message.child_frame_id)
+
+
+def point(vector: Vector) -> Point:
+    return MESSAGES.xyz("Point", vector)

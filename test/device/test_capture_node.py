@@ -21,7 +21,7 @@ from virtual_microphone import VirtualMicrophone, needs_pulseaudio
 from srpnmf_ros import load_array
 from srpnmf_ros.io.audio import open_audio
 from srpnmf_ros.io.stream import Stream
-from srpnmf_ros.nodes.base import ERROR, OK, WARN
+from srpnmf_ros.nodes.diagnostics import ERROR, OK, WARN
 
 PRESET = {"array.name": "respeaker_usb_v2", "device": "vmic"}
 SPEECH = talker(load_array("respeaker_usb_v2"), 30, seconds=5)
@@ -197,7 +197,7 @@ def test_a_bag_with_turns_gives_the_results_of_locate(ros, tmp_path, listening):
         bag.turn("odom", 0.5, seconds=3)  # it ends early, and goes stale
     stream = Stream(load_array("respeaker_usb_v2"))
     blocks = list(open_audio(tmp_path / "bag").blocks())
-    assert blocks[10].yaw and blocks[-1].yaw is None
+    assert blocks[10].pose and blocks[-1].pose is None
     expected = [each for block in blocks for each in stream.push(block)]
 
     ros.start("localization_node", {"array.name": "respeaker_usb_v2"} | listening)

@@ -145,7 +145,7 @@ def test_changes_apply_live_and_bad_ones_are_refused_with_the_reason(ros):
         ({"array.positions": [32.0, 0.0, 0.0, -32.0, 0.0, 0.0]}, "millimetres"),
         ({"array.positions": [0.03, 0, 0, -0.03, 0, 0]}, "[0.032, 0.0, 0.0]"),
         (ARRAY | {"counting.max_source": 2}, "Did you mean 'counting.max_sources'"),
-        (ARRAY | {"window": 99.0}, "window takes numbers from"),
+        (ARRAY | {"window": 99.0}, "`window` must be a number from"),
         (ARRAY | {"nmf.dictionary": "absent.npz"}, "absent.npz"),
         (ARRAY | {"audio_type": "absent_msgs/msg/Audio"}, "not installed"),
         (ARRAY | {"odometry_topic": "not a name"}, "not a name"),
@@ -314,16 +314,6 @@ def test_a_recording_that_is_published_all_at_once_is_all_received(ros):
     lost = values_of(ros.status(lambda status: status.name.endswith("audio")))["lost_samples"]
     load = values_of(ros.status(lambda status: status.name.endswith("load")))
     assert lost == load["dropped_samples"]
-
-
-def test_a_users_own_dds_profile_stays_in_force(ros, tmp_path):
-    (tmp_path / "mine.xml").write_text("<profiles><nonsense/></profiles>")
-    env = {"FASTRTPS_DEFAULT_PROFILES_FILE": str(tmp_path / "mine.xml")}
-    node = ros.start(
-        "localization_node", ARRAY, env=env | {"RMW_IMPLEMENTATION": "rmw_fastrtps_cpp"}
-    )
-    ros.wait(lambda: "XML" in node.output, "Fast DDS to complain of it, and so to have read it")
-    ros.wait(lambda: "Listening" in node.output)
 
 
 def test_two_arrays_run_side_by_side(ros):

@@ -10,6 +10,8 @@ from srpnmf_ros.errors import InputError
 
 # Sound servers and ALSA plugins offer at least this many channels, whatever lies behind them.
 PLUGIN_CHANNELS = 32
+CARD_NUMBER = r"hw:\d+"  # in the name of a sound card, and of no plugin or server
+ALSA = 0  # the first of PortAudio's host APIs on Linux
 
 
 class DeviceError(InputError):
@@ -24,11 +26,11 @@ class Device:
     name: str
     channels: int
     sample_rate: int
-    host_api: int = 0
+    host_api: int = ALSA
 
 
 @dataclass(frozen=True)
-class Request:
+class DeviceRequest:
     """The audio that is wanted."""
 
     name: str
@@ -58,16 +60,13 @@ def is_named(name: str, full_name: str) -> bool:
     return bool(words and re.search(rf"(?<![\w-]){words}(?![\w-])", full_name, re.IGNORECASE))
 
 
-def choose(request: Request, devices: Sequence[Device], cards: str = "") -> Device:
+def choose(request: DeviceRequest, devices: Sequence[Device], cards: str = "") -> Device:
     """The one device that was asked for. `cards` is the kernel's list of sound cards."""
     name = request.name
-    named = [each for each in devices if each.name.lower() == name.lower()]
-    named = named or [each for each in devices if is_named(name, each.name)]
+    named = _meant_by(name, devices, cards)
     if request.same_as:
         named = [each for each in named if _model(each.name) == _model(request.same_as)]
     inputs = [each for each in named if each.channels]
-    # Each host API lists the same hardware again.
-    inputs = [each for each in inputs if each.host_api == inputs[0].host_api]
     if len(inputs) == 1:
         return inputs[0]
     if inputs:
@@ -84,17 +83,35 @@ def choose(request: Request, devices: Sequence[Device], cards: str = "") -> Devi
     )
 
 
+def _meant_by(name: str, devices: Sequence[Device], cards: str) -> list[Device]:
+    """The entries that a name stands for, free or not.
+
+    A sound server lists a card that it holds under much the same name, and may mix or process
+    its channels. So a card's name means the card alone, and the server's source needs its own.
+    """
+    exact = [each for each in devices if each.name.lower() == name.lower()]
+    named = [each for each in devices if is_named(name, each.name)]
+    hardware = [each for each in named if re.search(CARD_NUMBER, each.name)]
+    if hardware or is_named(name, cards):
+        return [each for each in exact if each.host_api == ALSA] or hardware
+    named = exact or named
+    # Each host API lists the same device again.
+    first = min(named, key=lambda each: not each.channels, default=None)
+    return [each for each in named if first and each.host_api == first.host_api]
+
+
 def busy(name: str) -> DeviceError:
     """The error for a device that is there and can't be opened."""
     return DeviceError(
         f"Device {name!r} is busy, or this user may not record from it. Stop the program that "
-        "holds it (`fuser -v /dev/snd/*` names it), and be in the group `audio`."
+        "holds it (`fuser -v /dev/snd/*` names it; if it is PulseAudio or PipeWire, set "
+        "the card's profile to Off), and be in the group `audio`."
     )
 
 
 def _model(name: str) -> str:
     """The name without ALSA's card number, which changes when the device is plugged in again."""
-    return re.sub(r"hw:\d+", "hw:", name)
+    return re.sub(CARD_NUMBER, "hw:", name)
 
 
 def _names(devices: Sequence[Device]) -> str:

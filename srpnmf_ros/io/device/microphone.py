@@ -14,12 +14,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from srpnmf_ros.config.arrays import PRESETS, SAMPLE_RATES, ArrayFile, load_array_file
+from srpnmf_ros.config.arrays import PRESETS, ArrayFile, load_array_file
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.device.choice import Device, DeviceError, Request, is_named
+from srpnmf_ros.io.device.choice import Device, DeviceError, DeviceRequest, is_named
 from srpnmf_ros.io.device.clock import ClockOffset, SampleClock
 from srpnmf_ros.io.device.process import RETRY, Chunk, Format
 from srpnmf_ros.io.stream import Block
+from srpnmf_ros.values import SAMPLE_RATES
 
 USUAL_RATES = (16000, 48000, 0)  # Hz; the lowest that holds speech, the commonest, its own
 LATE = 0.5  # s past a block's time before the device is reported
@@ -38,7 +39,7 @@ def request_for(
     channels: int = 0,
     sample_rate: int = 0,
     period: float = 0.1,
-) -> Request:
+) -> DeviceRequest:
     """What to open for an array. A `device`, `channels` or `sample_rate` that is given wins."""
     name = device.strip() or (described.device if described else "")
     if not name or name.isdigit():
@@ -54,10 +55,11 @@ def request_for(
         least = max(array.channels or [len(array) - 1]) + 1
         # A sound server mixes channels when asked for fewer than it has. Arrays that send more
         # than their microphones send an even number.
-        width = array.stream_channels or least + (least % 2 if least > len(array) else 0)
+        used = max([least, *(channel + 1 for channel in array.playback_channels)])
+        width = array.stream_channels or used + (used % 2 if used > len(array) else 0)
         rate = described.sample_rate
     rates = (sample_rate,) if sample_rate else (rate, *USUAL_RATES) if rate else USUAL_RATES
-    return Request(name, channels or least, channels or width, not channels, rates, period)
+    return DeviceRequest(name, channels or least, channels or width, not channels, rates, period)
 
 
 def preset_of(device_name: str) -> str | None:
@@ -83,7 +85,7 @@ def list_devices() -> list[Device]:
 class Microphone:
     """Blocks from a sound device, stamped in the nanoseconds of the clock `now_ns`."""
 
-    def __init__(self, request: Request, now_ns: Callable[[], int] = time.time_ns) -> None:
+    def __init__(self, request: DeviceRequest, now_ns: Callable[[], int] = time.time_ns) -> None:
         self.request = request
         self.format: Format | None = None  # of the device that was last opened
         self.overruns = 0
@@ -172,13 +174,13 @@ class Microphone:
         first, taken = self._clock.place(len(samples), chunk.arrival, after_gap=after_gap)
         offset = self._offset.update(time.monotonic_ns(), self._now_ns(), time.monotonic_ns())
         stamp = max(0, round(taken * 1e9) + offset)  # simulated time starts at 0
-        return Block(samples, self.format.sample_rate, first, stamp, None)
+        return Block(samples, self.format.sample_rate, first, stamp)
 
 
 class _Process:
     """The near end of `device_process`."""
 
-    def __init__(self, request: Request | None) -> None:
+    def __init__(self, request: DeviceRequest | None) -> None:
         self._connection, theirs = multiprocessing.Pipe()
         with theirs:
             self._connection.send(request)

@@ -1,8 +1,8 @@
 """The process that talks to PortAudio.
 
 When a device misbehaves, PortAudio can block for good or abort. In a process of its own it can
-simply be killed. The process is sent a `Request`. It answers with a `DeviceError` for each failed
-attempt, then a `Format`, then `Chunk`s until the device goes. Sent None, it lists the devices.
+simply be killed. The process is sent a `DeviceRequest`. It answers with a `DeviceError` for each
+failed attempt, then a `Format`, then `Chunk`s until the device goes. Sent None, it lists devices.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from srpnmf_ros.io.device.choice import Device, DeviceError, Request, busy, choose
+from srpnmf_ros.io.device.choice import Device, DeviceError, DeviceRequest, busy, choose
 
 RETRY = 0.7  # s between attempts; each costs some 20 ms of CPU
 BACKLOG = 2.0  # s of audio that wait for a slow reader, before the oldest goes
@@ -90,7 +90,7 @@ def _devices(sounddevice: Any) -> list[Device]:
     ]
 
 
-def _record(sounddevice: Any, request: Request, send: Callable[[object], None]) -> None:
+def _record(sounddevice: Any, request: DeviceRequest, send: Callable[[object], None]) -> None:
     backlog: deque[Chunk | None] = deque(maxlen=round(BACKLOG / request.period))
     waiting = threading.Semaphore(0)
     numbers = itertools.count()
@@ -125,7 +125,7 @@ def _record(sounddevice: Any, request: Request, send: Callable[[object], None]) 
             send(chunk)
 
 
-def _open(sounddevice: Any, request: Request, **callbacks: Callable) -> tuple[Any, Format]:
+def _open(sounddevice: Any, request: DeviceRequest, **callbacks: Callable) -> tuple[Any, Format]:
     cards = CARDS.read_text(errors="replace") if CARDS.exists() else ""
     device = choose(request, _devices(sounddevice), cards)
     channels = request.channels_on(device)

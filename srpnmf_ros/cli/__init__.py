@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -46,8 +47,9 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # Before numpy loads. Our products are too small to gain from threads, which spin when idle.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        if sys.stdout is None:  # as after `>&-`
-            raise _Refusal("Standard output is closed. To discard it, send it to /dev/null.")
+        for name in ("stdout", "stderr"):
+            if getattr(sys, name) is None:  # closed, as by `>&-`
+                setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
         # A terminal that is not UTF-8 may lack "°" and the like.
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
         # Being terminated unwinds like Ctrl-C, so that drafts of output files are removed.
@@ -61,6 +63,8 @@ class _Commands(click.Group):
             raise
         except (InputError, OSError) as error:  # the second for such as a full disk
             raise _Refusal(printable(error)) from None
+        except MemoryError:
+            raise _Refusal("Out of memory. Give a shorter input, or free some.") from None
         except click.UsageError as error:  # it may quote an argument
             error.message = printable(error.message)
             raise

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import click
+import numpy as np
+from rich.console import Console
+from rich.table import Column, Table
 
+from srpnmf_ros.acoustics.geometry import MicArray
+from srpnmf_ros.cli.canvas import Canvas
+from srpnmf_ros.config.arrays import PRESETS, load_array_file
 from srpnmf_ros.errors import printable
-
-if TYPE_CHECKING:
-    from rich.console import Console
-
-    from srpnmf_ros.acoustics.geometry import MicArray
-    from srpnmf_ros.cli.canvas import Canvas
 
 RADIUS = 7  # rows
 UNTRIED = (
@@ -25,8 +23,6 @@ UNTRIED = (
 @click.argument("array", required=False)
 def command(array: str | None) -> None:
     """List the array presets, or draw ARRAY: a preset's name or an array file."""
-    from rich.console import Console
-
     console = Console(markup=False, emoji=False, highlight=False)
     if array is None:
         _list(console)
@@ -35,24 +31,18 @@ def command(array: str | None) -> None:
 
 
 def _list(console: Console) -> None:
-    from rich.table import Column, Table
-
-    from srpnmf_ros.config.arrays import PRESETS, load_array_file
-
     headings = "Array", "Mics", "Shape", "kHz", "Playback"
     table = Table(Column("Preset", no_wrap=True), *headings, box=None)
     for name in PRESETS:
         preset = load_array_file(name)
         array, rate = preset.array, f"{(preset.sample_rate or 0) / 1000:g}"
-        table.add_row(name, preset.name, str(len(array)), _shape(array), rate, _playback(array))
+        table.add_row(
+            name, preset.name, str(len(array)), array.shape.name.lower(), rate, _playback(array)
+        )
     console.print(table, f"\n{UNTRIED}\nTo draw one: srpnmf arrays PRESET")
 
 
 def _describe(console: Console, name: str) -> None:
-    from rich.table import Column, Table
-
-    from srpnmf_ros.config.arrays import load_array_file
-
     described = load_array_file(name)
     array = described.array
     channels = array.channels or tuple(range(len(array)))
@@ -68,7 +58,7 @@ def _describe(console: Console, name: str) -> None:
     console.print("", table, "")
 
     facts = {
-        "Shape": f"{_shape(array)}, {1000 * array.aperture:.0f} mm across",
+        "Shape": f"{array.shape.name.lower()}, {1000 * array.aperture:.0f} mm across",
         "Facing": array.ambiguous
         and f"{(array.facing.round(2) + 0).tolist()}; a talker behind is mirrored to this side",
         "Body": array.body and f"a solid {array.body} about the origin",
@@ -86,19 +76,11 @@ def _describe(console: Console, name: str) -> None:
     console.print(grid)
 
 
-def _shape(array: MicArray) -> str:
-    return array.shape.name.lower()
-
-
 def _playback(array: MicArray) -> str:
     return ", ".join(map(str, array.playback_channels))
 
 
 def _drawing(array: MicArray, channels: tuple[int, ...]) -> Canvas:
-    import numpy as np
-
-    from srpnmf_ros.cli.canvas import Canvas
-
     canvas = Canvas(RADIUS, ("+x, front, 0°", "+y, 90°", "180°", "-90°"))
     for step in np.linspace(-1, 1, 4 * RADIUS + 1):
         canvas.put(step, 0, "|", "dim")

@@ -7,10 +7,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from rich.console import Group
+from rich.live import Live
+from rich.text import Text
 
+from srpnmf_ros.cli.canvas import Canvas
 from srpnmf_ros.cli.display import warn
 from srpnmf_ros.cli.options import (
     array_option,
@@ -20,14 +24,15 @@ from srpnmf_ros.cli.options import (
     set_option,
 )
 from srpnmf_ros.cli.recording import device_options, seconds_option
+from srpnmf_ros.config.node_parameters import DEVICE
+from srpnmf_ros.config.parameters import read_parameters
+from srpnmf_ros.config.settings import Settings
+from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.errors import printable
-
-if TYPE_CHECKING:
-    from rich.console import Group
-
-    from srpnmf_ros.engine.estimate import Estimate
-    from srpnmf_ros.io.device.microphone import Microphone
-    from srpnmf_ros.io.stream import Stamped, Stream
+from srpnmf_ros.io.device.choice import DeviceError
+from srpnmf_ros.io.device.microphone import Microphone, request_for
+from srpnmf_ros.io.stream import Stamped, Stream
+from srpnmf_ros.io.writers.records import json_line
 
 RADIUS = 7  # rows; with five talkers, all fits a terminal of 24
 COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
@@ -54,10 +59,6 @@ def command(
     **wanted: Any,
 ) -> None:
     """Show the talkers around a microphone array, live."""
-    from srpnmf_ros.config.settings import Settings
-    from srpnmf_ros.io.device.microphone import Microphone, request_for
-    from srpnmf_ros.io.stream import Stream
-
     described = choose_array(array, params)
     settings = Settings(changed_settings(params, overrides))
     if params:
@@ -73,9 +74,6 @@ def command(
 
 def _device_from(params: Path) -> dict[str, Any]:
     """What the capture node would open."""
-    from srpnmf_ros.config.node_parameters import DEVICE
-    from srpnmf_ros.config.parameters import read_parameters
-
     given = read_parameters(params, "capture_node")
     return {each.name: each.parse(given.get(each.name, each.default)) for each in DEVICE}
 
@@ -84,8 +82,6 @@ def _follow(
     microphone: Microphone, stream: Stream, seconds: float
 ) -> Iterator[tuple[Stamped | None, str]]:
     """Each estimate, or None while there is no audio, with what is wrong at the time."""
-    from srpnmf_ros.io.device.choice import DeviceError
-
     while True:
         try:
             block = microphone.read()
@@ -99,8 +95,6 @@ def _follow(
 
 
 def _print_lines(events: Iterator[tuple[Stamped | None, str]]) -> None:
-    from srpnmf_ros.io.writers.records import json_line
-
     for stamped, trouble in events:
         if stamped:
             click.echo(json_line(*stamped))
@@ -109,19 +103,12 @@ def _print_lines(events: Iterator[tuple[Stamped | None, str]]) -> None:
 
 
 def _show_compass(events: Iterator[tuple[Stamped | None, str]]) -> None:
-    from rich.live import Live
-
     with Live(auto_refresh=False, screen=sys.stdout.isatty()) as live:
         for stamped, trouble in events:
             live.update(_compass(stamped[0] if stamped else None, trouble), refresh=True)
 
 
 def _compass(estimate: Estimate | None, trouble: str) -> Group:
-    from rich.console import Group
-    from rich.text import Text
-
-    from srpnmf_ros.cli.canvas import Canvas
-
     canvas = Canvas(RADIUS, ("front 0°", "left 90°", "180°", "-90° right"))
     for angle in map(math.radians, range(0, 360, 10)):
         canvas.put(math.cos(angle), math.sin(angle), ".", "dim")

@@ -16,7 +16,7 @@ from srpnmf_ros.errors import InputError, printable
 from srpnmf_ros.evaluation.summary import Summary
 from srpnmf_ros.io.audio import join_blocks, read_voice
 from srpnmf_ros.io.messages import DEFAULT_FRAME
-from srpnmf_ros.io.stream import Stamped
+from srpnmf_ros.io.stream import Block, Stamped
 from srpnmf_ros.io.writers.output import new_file, protect_inputs
 from srpnmf_ros.io.writers.records import json_line
 from srpnmf_ros.io.writers.tables import running_table, summary_table, write_csv
@@ -152,7 +152,12 @@ class LocateJob(InputOptions):
         rate = self._audio.sample_rate
         published.check_size(round(self._audio.duration * rate), rate, self._audio.channels)
         blocks = list(self._audio.blocks())
-        stamp_ns = blocks[-1].end_stamp_ns
+        stamp_ns, with_gaps = (
+            blocks[-1].end_stamp_ns,
+            blocks[-1].end_sample - blocks[0].first_sample,
+        )
+        published.check_size(with_gaps, rate, self._audio.channels)
+        self._check_array(blocks)
         samples, _ = join_blocks(blocks)
         del blocks
         result = published.locate(
@@ -173,6 +178,14 @@ class LocateJob(InputOptions):
             self._print(summary_table(result.estimate))
         else:
             self._write([(result.estimate, stamp_ns)])
+
+    def _check_array(self, blocks: list[Block]) -> None:
+        """The published methods notice no fault, and would answer whatever the audio."""
+        stream = self.stream()
+        for block in blocks:
+            stream.push(block)
+        if any(fault.fatal and fault.kind != "silent" for fault in stream.faults):
+            raise InputError(f"With this fault, {self.method} would give wrong directions.")
 
     def _write(self, results: Iterable[Stamped]) -> None:
         if self.form == "jsonl":

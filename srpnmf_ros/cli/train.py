@@ -6,7 +6,10 @@ import click
 
 from srpnmf_ros.cli.options import PATH, force_option, inputs_argument, raw_option, topic_option
 from srpnmf_ros.config.settings import SETTINGS
+from srpnmf_ros.engine.frontend.dictionary import MAX_ATOMS, Dictionary, speech_frames
 from srpnmf_ros.errors import printable
+from srpnmf_ros.io.audio import find_recordings, read_audio
+from srpnmf_ros.io.writers.output import new_file, protect_inputs
 
 SECONDS = 1200.0  # of audio in all; atoms stop changing well before this
 MAX_FILES = 1200
@@ -16,7 +19,7 @@ MAX_FILES = 1200
 @inputs_argument
 @click.option("-o", "--output", required=True, type=PATH, metavar="FILE", help="A .npz file.")
 @click.option(
-    "--atoms", default=16, show_default=True, type=click.IntRange(1, 128), help="How many."
+    "--atoms", default=16, show_default=True, type=click.IntRange(1, MAX_ATOMS), help="How many."
 )
 @click.option(
     "--beta",
@@ -41,10 +44,6 @@ def command(
     Use the result with `--set nmf.dictionary=FILE`. Of more than 20 minutes of audio, each
     recording gives an equal share, from its start.
     """
-    from srpnmf_ros.engine.frontend.dictionary import Dictionary, speech_frames
-    from srpnmf_ros.io.audio import find_recordings, read_audio
-    from srpnmf_ros.io.writers.output import new_file, protect_inputs
-
     SETTINGS["nmf.beta"].parse(beta)
     files = find_recordings(inputs, raw)
     protect_inputs([output], files)

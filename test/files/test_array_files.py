@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 import yaml
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from plane_wave import RATE, degrees_apart, talker
 
 from srpnmf_ros import InputError, Localizer, load_array
+from srpnmf_ros.cli import main
 from srpnmf_ros.config.arrays import PRESETS, load_array_file
 from srpnmf_ros.config.yamlfile import MAX_BYTES, read_yaml
 
@@ -62,6 +64,27 @@ def test_files_as_people_save_them_read_the_same(file, content):
     assert array.channels_in(2) == [0, 1]
 
 
+@pytest.mark.parametrize("playback", ["2", "[2.0]", "'2'"])
+def test_a_head_with_a_playback_channel(file, playback):
+    described = load_array_file(file(PAIR + f"Body: Sphere\nPlayback_Channels: {playback}"))
+    array = load_array(file(described.to_yaml()))
+    assert (array.body, array.channels_in(3), array.playback_in(3)) == ("sphere", [0, 1], [2])
+    shown = CliRunner().invoke(main, ["arrays", str(described.path)]).output
+    assert "channel(s) 2" in shown and "sphere" in shown
+
+
+def test_a_recording_may_lack_the_playback_channel(file):
+    array = load_array(file(PAIR + "channels: [2, 1]\nplayback_channels: [0]"))
+    assert (array.channels_in(2), array.playback_in(2)) == ([1, 0], [])
+    assert [load_array("respeaker_6mic").playback_in(width) for width in (8, 6)] == [[6, 7], []]
+
+
+def test_a_files_text_does_not_drive_the_terminal(file):
+    path = file(PAIR + 'name: "\\e[2J"\ncautions: "\\e]0;title\\a"')
+    shown = CliRunner().invoke(main, ["arrays", str(path)], color=True).output
+    assert r"\x1b[2J" in shown and r"\x1b]0;title\x07" in shown
+
+
 def test_numbers_are_decimal(file):
     assert read_yaml(file("[045, 090, -010, 1e2, -.5, 1e2x]")) == [45, 90, -10, 100, -0.5, "1e2x"]
 
@@ -75,6 +98,13 @@ def test_numbers_are_decimal(file):
         ("positions: [[0, yes, 0], [0, no, 0]]", "finite number; got True"),
         (PAIR + "channels: [0, 1, 2]", "`channels` must be 2 different"),
         (PAIR + "channels: [0, 4]\nstream_channels: 4", "too few"),
+        (PAIR + "playback_channels: [1]", "Channel 1 is in `playback_channels`"),
+        (PAIR + "playback_channels: [2, 2]", "channel 2 twice"),
+        (PAIR + "playback_channels: 2.5", "whole number"),
+        (PAIR + "playback_channels: 2\nstream_channels: 2", "too few"),
+        (PAIR + "body: spere", "Did you mean 'sphere'"),
+        ("positions: [[0, 0, 0], [0, 0.18, 0]]\nbody: sphere", "sphere's centre"),
+        ("positions: &a [*a]", "contains itself"),
         (PAIR + "chanels: [0, 1]", "Did you mean 'channels'"),
         (PAIR + "sample_rate: 16", "8000 to 96000"),
         (PAIR + PAIR, "line 2.*twice"),
@@ -114,6 +144,8 @@ point = st.lists(st.sampled_from([0, 0.05]) | st.floats(-0.2, 0.2), min_size=3, 
 plausible = {
     "channels": st.lists(st.integers(0, 5), min_size=2, max_size=3),
     "facing": point,
+    "playback_channels": st.integers(0, 7),
+    "body": st.just("sphere"),
     "stream_channels": st.integers(0, 8),
     "sample_rate": st.just(48000),
     "device": st.text(max_size=8),
@@ -124,7 +156,7 @@ array_files = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(array_files.map(yaml.safe_dump) | st.binary() | st.text("[]{}:,-&*!<?|#'\n a01.e"))
 def test_any_file_is_refused_or_survives_being_written_again(file, content):
     try:

@@ -1,10 +1,14 @@
+import shutil
 import struct
+import subprocess
 import warnings
 
 import numpy as np
 import pytest
 import soundfile
 from files.bags import pcm
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.io import wavfile
 
 from srpnmf_ros.errors import InputError
@@ -41,11 +45,149 @@ def test_24_bits_in_either_end_of_four_bytes(tmp_path, bits):
     assert np.array_equal(read_audio(tmp_path / "a.wav")[0], samples)
 
 
-@pytest.mark.parametrize("size", [0, 2**31 - 1, 2**32 - 1])
+@pytest.mark.parametrize("size", [0, 800, 2**31 - 1, 2**32 - 1])
 def test_a_wav_file_that_was_never_closed(tmp_path, caplog, size):
     (tmp_path / "a.wav").write_bytes(wav(pcm(AUDIO[:500]) + b"\1", 16, 2, size))
     assert np.array_equal(read_audio(tmp_path / "a.wav")[0], AUDIO[:500])
     assert "not closed" in caplog.text
+
+
+@pytest.mark.parametrize("form", ["WAV", "WAVEX", "RF64", "W64"])
+@pytest.mark.parametrize("flushed", [0, 1000])
+def test_a_killed_recorder_loses_nothing(tmp_path, caplog, form, flushed):
+    samples = (AUDIO * 2**15).astype("i2")
+    soundfile.write(tmp_path / "a.wav", samples[:flushed], 16000, format=form)
+    with (tmp_path / "a.wav").open("ab") as file:
+        file.write(samples[flushed:].tobytes())
+    assert np.array_equal(read_audio(tmp_path / "a.wav")[0], AUDIO)
+    assert "not closed" in caplog.text
+
+
+TAGS = b"LIST" + struct.pack("<I", 2001) + b"INFO".ljust(2001, b"x") + b"\0"
+
+
+@pytest.mark.parametrize(
+    "tail", [TAGS, TAGS * 2, TAGS[:-1], b"ID3\3" + bytes(3000), bytes(100)], ids=len
+)
+def test_metadata_after_the_samples_is_not_audio(tmp_path, caplog, tail):
+    (tmp_path / "a.wav").write_bytes(wav(pcm(AUDIO[:500]), 16, 2) + tail)
+    assert np.array_equal(read_audio(tmp_path / "a.wav")[0], AUDIO[:500])
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("promised", "tail"), [(8000, TAGS), (8000, b""), (2**32 - 1, b"")], ids=range(3)
+)
+def test_a_wav_file_past_4_gb(tmp_path, promised, tail):
+    with (tmp_path / "a.wav").open("wb") as file:  # sparse, so it takes no room
+        file.write(wav(b"", 16, 2, promised))
+        file.seek(2**32, 1)
+        file.write(pcm(AUDIO[:1000]) + tail)
+    assert open_audio(tmp_path / "a.wav").duration == (2**32 + 8000) / 8 / 16000
+
+
+def test_float_w64_as_ffmpeg_writes_it(tmp_path):
+    guid = bytes.fromhex("f3acd3118cd100c04f8edb8a")
+    form = struct.pack("<HHIIHHHHI", 0xFFFE, 4, 16000, 256000, 16, 32, 22, 32, 0)
+    form += bytes.fromhex("0300000000001000800000aa00389b71")
+    chunks = b"".join(
+        name + guid + struct.pack("<Q", 24 + len(body)) + body
+        for name, body in ((b"fmt ", form), (b"data", AUDIO.tobytes()))
+    )
+    riff = b"riff" + bytes.fromhex("2e91cf11a5d628db04c10000") + struct.pack("<Q", 40 + len(chunks))
+    (tmp_path / "a.w64").write_bytes(riff + b"wave" + guid + chunks)
+    assert np.array_equal(read_audio(tmp_path / "a.w64")[0], AUDIO)
+
+
+@given(at=st.integers(0, 43), junk=st.binary(min_size=1, max_size=4))
+def test_any_header_gives_audio_or_a_refusal(tmp_path, at, junk):
+    whole = wav(bytes(range(256)) * 8, 16, 2)
+    (tmp_path / "a.wav").write_bytes(whole[:at] + junk + whole[at + len(junk) :])
+    try:
+        assert len(read_audio(tmp_path / "a.wav")[0])
+    except InputError as error:
+        assert "a.wav" in str(error)
+
+
+def loudest_tones(samples):
+    return np.abs(np.fft.rfft(samples[:16000], axis=0)).argmax(axis=0).tolist()
+
+
+@pytest.mark.parametrize("channels", [3, 4, 6, 8])
+def test_ogg_is_read_in_the_microphones_order_or_refused(tmp_path, channels):
+    tones = [300 + 100 * channel for channel in range(channels)]
+    samples = 0.3 * np.sin(2 * np.pi * np.arange(16000)[:, None] * tones / 16000)
+    for name in ("a.wav", "plain.ogg"):
+        soundfile.write(tmp_path / name, samples, 16000)
+    assert loudest_tones(read_audio(tmp_path / "plain.ogg")[0]) == tones
+    if not shutil.which("oggenc"):
+        pytest.skip("needs oggenc")
+    subprocess.run(["oggenc", "--quiet", tmp_path / "a.wav"], check=True)
+    if loudest_tones(soundfile.read(tmp_path / "a.ogg")[0]) == tones:
+        assert loudest_tones(read_audio(tmp_path / "a.ogg")[0]) == tones
+    else:
+        with pytest.raises(InputError, match="channel order"):
+            open_audio(tmp_path / "a.ogg")
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("s16le", pcm(AUDIO[:99])),
+        ("S16_BE", pcm(AUDIO[:99], order="big")),
+        ("s24le", pcm(AUDIO[:99], 24)),
+        ("S24_3LE", pcm(AUDIO[:99], 24)),
+        ("S24_LE", pcm(AUDIO[:99], 24, 4)),
+        ("s32le", pcm(AUDIO[:99], 32)),
+        ("FLOAT_LE", AUDIO[:99].tobytes()),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_headerless_pcm_by_the_names_of_ffmpeg_and_arecord(tmp_path, caplog, name, data):
+    (tmp_path / "a.raw").write_bytes(data)
+    samples, rate = read_audio(tmp_path / "a.raw", raw=f"{name}:48000:4")
+    assert rate == 48000 and np.array_equal(samples, AUDIO[:99]) and not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("raw", "cause"),
+    [
+        ("s16le:16000", "FORMAT:RATE:CHANNELS"),
+        ("s16le:6:16000", "channels"),
+        ("s16le:16:4", "8000 to 96000"),
+        ("mp3:16000:4", "Unknown sample format"),
+        ("s16le:16000:4", "has a header"),
+    ],
+)
+def test_a_wrong_raw_format_is_refused(tmp_path, raw, cause):
+    soundfile.write(tmp_path / "a.wav", AUDIO, 16000)
+    with pytest.raises(InputError, match=cause):
+        open_audio(tmp_path / "a.wav", raw=raw)
+
+
+def test_mono_files_are_the_channels_of_one_recording(tmp_path, caplog):
+    paths = [tmp_path / name for name in ("d.wav", "c.flac", "b.w64", "a.aiff")]
+    for path, channel in zip(paths, AUDIO.T, strict=True):
+        soundfile.write(path, (channel * 2**15).astype("i2"), 16000)
+    assert np.array_equal(read_audio(paths)[0], AUDIO) and not caplog.text
+
+    soundfile.write(paths[0], AUDIO[:35000, 0], 16000, "FLOAT")
+    assert np.array_equal(read_audio(paths)[0], AUDIO[:35000])
+    assert "differ in length by 5000 samples" in caplog.text
+    for samples, rate, cause in ((AUDIO, 16000, "must be mono"), (AUDIO[:, 0], 8000, "8000 Hz")):
+        soundfile.write(paths[0], samples, rate)
+        with pytest.raises(InputError, match=cause):
+            open_audio(paths)
+
+
+def test_files_in_a_shells_order_get_a_warning(tmp_path, caplog):
+    paths = [tmp_path / f"mic{number}.wav" for number in range(1, 12)]
+    for path in paths:
+        soundfile.write(path, AUDIO[:9, 0], 16000)
+    open_audio(paths)
+    assert not caplog.text
+    open_audio(sorted(paths))
+    assert "10 before 2" in caplog.text
 
 
 def test_a_cut_off_flac_file_gives_what_is_left(tmp_path, caplog):

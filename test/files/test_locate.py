@@ -3,11 +3,13 @@ import json
 import math
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -19,6 +21,7 @@ from rosbags.highlevel import AnyReader
 
 from srpnmf_ros import Localizer, load_array
 from srpnmf_ros.cli import COMMANDS, main
+from srpnmf_ros.engine.frontend.dictionary import SHIPPED
 from srpnmf_ros.io.bags.types import our_types
 from srpnmf_ros.io.writers.records import as_record
 
@@ -47,7 +50,7 @@ def long_wav(tmp_path_factory, speech):
 
 
 def locate(source, *arguments, status=0):
-    words = map(str, ["locate", source, "--array", ARRAY, *arguments])
+    words = map(str, ["locate", "--array", ARRAY, source, *arguments])
     result = CliRunner().invoke(main, list(words), catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result.output
@@ -213,13 +216,59 @@ def test_a_plot_is_drawn_and_changes_no_result(tmp_path, wav, method):
     assert image.imread(tmp_path / "a.png").std() > 0.05
 
 
-def test_nothing_is_overwritten_unasked_and_the_input_never(tmp_path, wav):
+def test_nothing_is_overwritten_unasked(tmp_path, wav):
     (tmp_path / "out.jsonl").write_text("old")
     assert "--force" in locate(wav, "-o", tmp_path / "out.jsonl", status=2)
     assert (tmp_path / "out.jsonl").read_text() == "old"
     locate(wav, "-o", tmp_path / "out.jsonl", "--force")
     assert (tmp_path / "out.jsonl").read_text() == locate(wav, "--format", "jsonl")
-    assert "another name" in locate(wav, "--format", "csv", "-o", wav, "--force", status=2)
+
+
+@pytest.mark.parametrize("name", ["a.wav", "array.yaml", "robot.yaml", "atoms.npz"])
+def test_force_never_replaces_an_input(tmp_path, monkeypatch, wav, name):
+    monkeypatch.chdir(tmp_path)
+    wav.rename("a.wav")
+    shutil.copy(ARRAY, "array.yaml")
+    shutil.copy(SHIPPED, "atoms.npz")
+    parameters = "array.name: array.yaml, nmf.dictionary: atoms.npz"
+    Path("robot.yaml").write_text(f"/**: {{ros__parameters: {{{parameters}}}}}")
+    before = Path(name).read_bytes()
+    for command in (f"locate a.wav --params robot.yaml --format csv -o {name}", "train . -o a.wav"):
+        result = CliRunner().invoke(main, [*command.split(), "--force"])
+        assert result.exit_code == 2 and "is an input" in result.output
+    assert Path(name).read_bytes() == before
+
+
+def test_mono_files_and_headerless_pcm_give_the_same_estimates(tmp_path, wav, speech):
+    paths = [tmp_path / f"{channel}.wav" for channel in range(speech.shape[1])]
+    for path, samples in zip(paths, speech.T, strict=True):
+        soundfile.write(path, samples, 16000, "FLOAT")
+    speech.tofile(tmp_path / "a.raw")
+    assert records(*paths) == records(tmp_path / "a.raw", "--raw", "f32le:16000:6") == records(wav)
+    words = ["train", tmp_path, "--raw", "f32le:16000:6", "--atoms", 2, "-o", tmp_path / "a.npz"]
+    assert "from 1 recording" in CliRunner().invoke(main, list(map(str, words))).output
+
+
+@pytest.mark.parametrize("method", [(), ("--method", "bb-srp", "--sources", 1)])
+def test_a_fault_is_told_once(tmp_path, speech, method):
+    soundfile.write(tmp_path / "a.wav", speech * [1, 1, 0, 1, 1, 1], 16000)
+    assert locate(tmp_path / "a.wav", *method).count("Warning: Channel 2 is dead") == 1
+
+
+def test_control_characters_in_a_name_reach_neither_terminal_nor_svg(tmp_path, speech):
+    pytest.importorskip("matplotlib")
+    path = tmp_path / "a\x1b[2J\x01.wav"
+    assert r"a\x1b[2J\x01.wav does not exist" in locate(path, status=2)
+    soundfile.write(path, speech[:8000], 16000)
+    path.write_bytes(path.read_bytes()[:-1000])
+    assert r"a\x1b[2J\x01.wav is cut off" in locate(path, "--plot", tmp_path / "a.svg")
+    assert ElementTree.parse(tmp_path / "a.svg").getroot().tag.endswith("svg")
+
+
+def test_a_closed_standard_output_does_not_stop_the_work(tmp_path, wav):
+    closed = {"stdout": None, "preexec_fn": lambda: os.close(1)}
+    assert start(wav, "-o", tmp_path / "a.csv", **closed).communicate()[1] == b""
+    assert (tmp_path / "a.csv").read_text().startswith("time,count")
 
 
 @pytest.mark.parametrize(

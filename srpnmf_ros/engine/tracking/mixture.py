@@ -77,6 +77,7 @@ class Mixture:
         self.serials = list(range(PEAKS))  # a peak that is replaced gets a new one
         self._background = 1.0  # mass per turn
         self._unexplained = np.zeros(BINS)
+        self._shares = np.zeros((PEAKS, periods * votes), np.float32)  # of the last fit
 
         self._recency = np.exp(-self.ages / FIT_TIME)
         self._lately = np.exp((self.ages[0] - self.ages) / LATELY) / FULL_STEP
@@ -87,6 +88,14 @@ class Mixture:
         self._ones = np.ones(votes, np.float32)  # a product sums faster than `sum` does
         self._all_peaks = np.ones(PEAKS, np.float32)
         self._same = np.eye(PEAKS, dtype=np.float32)
+
+    def carry(self, shifts: Floats) -> None:
+        """Move each peak's votes by shifts[bearing and height, peak], before the next `advance`."""
+        owners = self._shares + 1e-20  # a vote that is nobody's goes with the mean
+        turns, lifts = shifts.dot(owners) / self._all_peaks.dot(owners)
+        self.centres += shifts[0]
+        self.bearings += turns.reshape(self.bearings.shape)
+        self.heights += lifts.reshape(self.heights.shape)
 
     def advance(self, periods: int) -> None:
         """Age the window. The new periods have no votes yet."""
@@ -166,6 +175,7 @@ class Mixture:
         # All in mass per width, which spares scaling each Laplacian to unit area.
         np.add(self._all_peaks.dot(shares), self._background * widths, out=intensity)
         shares /= intensity
+        self._shares = shares
 
         # The median, which fits a Laplacian, is a mean whose weights fall with the misfit.
         terms = np.empty((3, *shares.shape), np.float32)

@@ -1,143 +1,201 @@
-"""What the nodes cost: CPU beside a bare rclpy node, memory and latency. Linux only."""
+"""What the nodes cost live, on a virtual microphone, beside ODAS at the same pace. Linux only."""
 
 import os
+import subprocess
 import sys
+import threading
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import odas
+from engine import sound
 from figures import Row
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(ROOT / "test"), str(ROOT / "test" / "nodes")]
+sys.path.insert(0, str(ROOT / "test"))
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
 
-from ros_harness import Harness, audio_frames, stamp_ns  # noqa: E402
-from scenes import ARRAY, PRESET, RATE, demo  # noqa: E402
-from srpnmf_ros.msg import AudioFrame, DoaArray, SourceCount  # noqa: E402
+from foreign_messages import ForeignMessages  # noqa: E402
+from ros_harness import LATCHED, Harness, stamp_ns, transform  # noqa: E402
+from srpnmf_ros.msg import AudioFrame, DoaArray, SourceCount, TalkerArray  # noqa: E402
 from virtual_microphone import VirtualMicrophone  # noqa: E402
 
 from srpnmf_ros import Localizer, load_array  # noqa: E402
+from srpnmf_ros.acoustics.pose import Pose  # noqa: E402
 
+PRESET, RATE = "respeaker_usb_v2", 16000
+ARRAY = load_array(PRESET)
 PERIOD = 0.1  # s
-WARM_UP = 20  # periods
-REPEATS = 5
-BARE_NODE = """
-import sys, rclpy
-from geometry_msgs.msg import Vector3
-from srpnmf_ros.msg import AudioFrame, Doa, DoaArray, SourceCount
-
-def on_audio(audio):
-    sources = [
-        Doa(id=n, direction=Vector3(x=1.0, y=0.0, z=0.0), azimuth=0.0, elevation=0.0,
-            azimuth_stddev=0.0, probability=1.0, active=True, ambiguous=False)
-        for n in (1, 2)
-    ]
-    doa.publish(DoaArray(header=audio.header, sources=sources))
-    count.publish(SourceCount(header=audio.header, count=2, probabilities=[0.0] * 6))
-
-rclpy.init()
-node = rclpy.create_node("bare_node", namespace=sys.argv[1])
-doa = node.create_publisher(DoaArray, "doa", 100)
-count = node.create_publisher(SourceCount, "source_count", 100)
-node.create_subscription(AudioFrame, "audio", on_audio, 50)
-rclpy.spin(node)
-"""
+WARM_UP = 5.0  # s
+CORE = "% of a core"
 
 
-def measure(seconds=10.0):
-    """Percentages are of one core, over all threads. The audio is two talkers on 4 microphones."""
-    periods = WARM_UP + round(seconds / PERIOD)
-    samples = np.resize(demo(5, 8), (periods * round(PERIOD * RATE), 6))
-    nodes, bares, engines = [], [], []
-    for _ in range(REPEATS):  # in turns, so that the machine's moods fall on all three
-        nodes.append(feed(lambda ros: ros.start("localization_node", ARRAY), samples))
-        bare = feed(lambda ros: ros.run(sys.executable, "-c", BARE_NODE, ros.namespace), samples)
-        bares.append(bare["cpu"])
-        engines.append(paced_engine_cpu(np.split(samples, periods)))
-    cpus, memories, latencies = ([each[key] for each in nodes] for key in nodes[0])
-    overheads = np.subtract(cpus, engines) / bares
-    yield Row("engine at the node's pace", np.median(engines), "% of a core")
-    yield Row("bare rclpy node", np.median(bares), "% of a core")
-    yield Row("localization_node", np.median(cpus), "% of a core")
-    yield Row("the node less the engine", np.median(overheads), "× the bare node", "at most 1.3")
-    yield Row(f"the same, worst of {REPEATS} runs", max(overheads), "× the bare node")
-    yield Row("localization_node", max(memories), "MB", "under 150")
-    yield Row("audio to doa, median", np.median(latencies), "ms")
-    yield Row("audio to doa, 99th percentile", np.quantile(latencies, 0.99), "ms", "under 10")
-    capture = capture_cpu(3 * seconds)
-    yield Row("capture_node, 8 channels at 48 kHz", capture, "% of a core", "under 2")
+def measure(seconds=30.0):
+    """Percentages are over all threads and child processes. `doa` and the count have a reader."""
+    speech, quiet = (sound(ARRAY, RATE, WARM_UP + seconds + 2, talkers=count) for count in (3, 0))
+    talking = live(speech, seconds)
+    both = talking["capture"] + talking["localization"]
+    yield Row("both nodes, 4 microphones and 3 talkers", both, CORE)
+    if "odas" in talking:
+        yield Row("odaslive -s, fed at the same pace", talking["odas"], CORE)
+        yield Row("both nodes", both / talking["odas"], "× ODAS", "at most 0.75")
+    yield Row("capture_node, with its PortAudio process", talking["capture"], CORE)
+    yield Row("localization_node", talking["localization"], CORE)
+    yield Row("the engine alone, at the same pace", talking["engine"], CORE)
+    yield Row("localization_node", talking["memory"], "MB", "under 150")
+    yield Row("end of the audio to doa, median", np.median(talking["delays"]), "ms")
+    yield Row("the same, 99th percentile", np.quantile(talking["delays"], 0.99), "ms")
+
+    idle = live(quiet, seconds)
+    share = (idle["capture"] + idle["localization"]) / both
+    yield Row("both nodes in a quiet room", share, "× speech", "at most 0.5")
+    yield Row("the engine alone in a quiet room", idle["engine"], CORE)
+    yield Row("both nodes, inactive", idle["inactive"], CORE)
+
+    framed = live(speech, seconds, ForeignMessages(ROOT / ".pytest_cache" / "d" / "messages"))
+    yield Row("localization_node with TF at 100 Hz, and talkers", framed["localization"], CORE)
+    yield Row("its working thread", framed["wake-ups"], "wake-ups a second")
+    yield Row("capture_node, 8 channels at 48 kHz", wide_capture(seconds), CORE, "under 2")
 
 
-def feed(start, samples):
-    """Start a node and send it audio in real time."""
-    with TemporaryDirectory() as folder, Harness(folder) as ros:
-        process = start(ros)
-        results = ros.connect(DoaArray, "doa")
-        ros.connect(SourceCount, "source_count")
-        audio = ros.publisher(AudioFrame, "audio", 50)
-        latencies = []
-        for number, frame in enumerate(paced(audio_frames(samples))):
-            if number == WARM_UP:
-                meter = CpuMeter(process.pid)
-            results.clear()
-            sent = time.perf_counter()
-            audio.publish(frame)
-            if number >= WARM_UP:
-                due = stamp_ns(frame)
-                ros.wait(lambda due=due: results and stamp_ns(results[-1]) >= due)
-                latencies.append(1000 * (time.perf_counter() - sent))
-            while time.perf_counter() - sent < PERIOD / 2:  # take what else has come
-                ros.executor.spin_once(timeout_sec=PERIOD / 10)
-        status = Path(f"/proc/{process.pid}/status").read_text()
-        memory = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
-        return {"cpu": meter.percent(), "memory": memory, "latencies": latencies}
+def live(samples, seconds, foreign=None):
+    """Run both nodes, ODAS and a bare engine on the samples, at once so that they share moods."""
+    parameters = {"array.name": PRESET, "device": "vmic", "fixed_frame": "odom" if foreign else ""}
+    with VirtualMicrophone() as microphone, TemporaryDirectory() as folder, Harness(folder) as ros:
+        localization = ros.start("localization_node", parameters, env=foreign and foreign.env)
+        capture = ros.start("capture_node", parameters, env=microphone.env)
+        delays = []
+        ros.node.create_subscription(
+            DoaArray, "doa", lambda doa: delays.append((time.time_ns() - stamp_ns(doa)) / 1e6), 100
+        )
+        ros.collect(SourceCount, "source_count")
+        if foreign:
+            broadcast(ros, foreign.tf_message)
+            ros.wait(ros.collect(TalkerArray, "talkers").__len__, "talkers")
+        ros.wait(lambda: delays, "an estimate")
+        microphone.play(samples)
+        with peers(samples, Path(folder)) as others:
+            spin(ros, WARM_UP)
+            delays.clear()
+            pids = {"capture": capture.pid, "localization": localization.pid}
+            meters = {name: Meter(pid) for name, pid in pids.items()} | others()
+            spin(ros, seconds)
+            result = {name: meter.percent() for name, meter in meters.items()}
+            result["wake-ups"] = meters["localization"].wake_ups_of_busiest()
+        result["memory"] = status(Path(f"/proc/{localization.pid}"), "VmHWM") * 1024 / 1e6
+        for node in pids:
+            ros.drive(f"{node}_node", "deactivate", "inactive")
+        meters = [Meter(pid) for pid in pids.values()]
+        spin(ros, seconds / 5)
+        return result | {"delays": delays, "inactive": sum(each.percent() for each in meters)}
 
 
-def paced_engine_cpu(blocks):
-    """Between blocks the caches cool, so this is more than a tight loop's."""
-    localizer, used = Localizer(load_array(PRESET), RATE), []
-    for block in paced(blocks):
-        before = time.thread_time()
-        localizer.push(block)
-        used.append(time.thread_time() - before)
-    return 100 * np.mean(used[WARM_UP:]) / PERIOD
+@contextmanager
+def peers(samples, folder):
+    """Feed a bare engine and ODAS a period at a time. Yields a function that starts meters."""
+    blocks = np.split(samples, range(round(PERIOD * RATE), len(samples), round(PERIOD * RATE)))
+    localizer, stopping = Localizer(ARRAY, RATE, on_fault=lambda fault: None), threading.Event()
+
+    def feed(take, blocks):
+        start = time.monotonic()
+        for number, block in enumerate(blocks):
+            if stopping.wait(start + number * PERIOD - time.monotonic()):
+                return
+            take(block)
+
+    def feed_odas():
+        channels = list(ARRAY.channels)
+        pcm = [(np.clip(each[:, channels], -1, 1) * 32767).astype("<i2") for each in blocks]
+        with (folder / "audio.raw").open("wb", buffering=0) as pipe:
+            feed(pipe.write, [each.tobytes() for each in pcm])
+
+    threads = [threading.Thread(target=feed, args=(localizer.push, blocks))]
+    peer = None
+    if odas.available():
+        os.mkfifo(folder / "audio.raw")
+        (folder / "odas.cfg").write_text(odas.configuration(RATE, ARRAY.positions))
+        command = ["odaslive", "-s", "-c", "odas.cfg"]
+        peer = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+        threads.append(threading.Thread(target=feed_odas))
+    for thread in threads:
+        thread.start()
+    try:
+        yield lambda: (
+            {"engine": Meter(os.getpid(), threads[0].native_id)}
+            | ({"odas": Meter(peer.pid)} if peer else {})
+        )
+    finally:
+        stopping.set()
+        for thread in threads:
+            thread.join()
+        if peer:
+            peer.wait()  # it ends with its pipe
 
 
-def capture_cpu(seconds):
+def broadcast(ros, kind):
+    """Send a base and a head that keep still, as the talkers do, a hundred times a second."""
+    still = Pose(position=(0.0, 0.0, 0.5))
+    static = ros.node.create_publisher(kind, "/tf_static", LATCHED)
+    static.publish(kind(transforms=[transform("head", "mic_array", still)]))
+    moving = ros.node.create_publisher(kind, "/tf", 100)
+
+    def send():
+        links = ("odom", "base_link"), ("base_link", "head")
+        moving.publish(kind(transforms=[transform(*each, still, time.time_ns()) for each in links]))
+
+    ros.node.create_timer(0.01, send)
+
+
+def wide_capture(seconds):
     microphone = VirtualMicrophone(channels=8, rate=48000)
     parameters = {"device": microphone.name, "channels": 8, "sample_rate": 48000}
     with microphone, TemporaryDirectory() as folder, Harness(folder) as ros:
         process = ros.start("capture_node", parameters, env=microphone.env)
-        frames = ros.collect(AudioFrame, "audio")
-        microphone.play(np.random.default_rng(0).normal(0, 0.1, (int(48000 * (seconds + 10)), 8)))
-        ros.wait(lambda: len(frames) > WARM_UP)
-        meter = CpuMeter(process.pid)
-        ros.wait(lambda: len(frames) > WARM_UP + seconds / PERIOD, timeout=2 * seconds + 10)
+        ros.wait(ros.collect(AudioFrame, "audio").__len__, "audio")
+        microphone.play(np.random.default_rng(0).normal(0, 0.1, (int(48000 * (seconds + 2)), 8)))
+        meter = Meter(process.pid)
+        spin(ros, seconds)
         return meter.percent()
 
 
-def paced(items):
-    start = time.monotonic()
-    for number, item in enumerate(items):
-        time.sleep(max(0, start + number * PERIOD - time.monotonic()))
-        yield item
+def spin(ros, seconds):
+    end = time.monotonic() + seconds
+    while (left := end - time.monotonic()) > 0:
+        ros.executor.spin_once(timeout_sec=left)
 
 
-class CpuMeter:
-    """The CPU of a process's threads, and of its children's, from now on."""
+def status(task, key):
+    return int((task / "status").read_text().partition(f"\n{key}:")[2].split()[0])
 
-    def __init__(self, pid):
-        self._pid, self._start, self._used = pid, time.monotonic(), self._seconds(pid)
+
+class Meter:
+    """From now on: a process's threads and its children's, or one thread."""
+
+    def __init__(self, pid, thread="*"):
+        self._pid, self._thread = pid, str(thread)
+        self._start, self._before = time.monotonic(), self._read(pid)
 
     def percent(self):
-        return 100 * (self._seconds(self._pid) - self._used) / (time.monotonic() - self._start)
+        return 100 * sum(seconds for seconds, _ in self._rates())
 
-    def _seconds(self, pid):
-        return sum(
-            int((task / "schedstat").read_text().split()[0]) / 1e9
-            + sum(map(self._seconds, (task / "children").read_text().split()))
-            for task in Path(f"/proc/{pid}/task").iterdir()
-        )
+    def wake_ups_of_busiest(self):
+        return max(self._rates())[1]
+
+    def _rates(self):
+        elapsed, now = time.monotonic() - self._start, self._read(self._pid)
+        return [tuple((used - self._before.get(task, 0)) / elapsed) for task, used in now.items()]
+
+    def _read(self, pid):
+        """Each thread's CPU seconds, and how often it has gone to sleep."""
+        used = {}
+        for task in Path(f"/proc/{pid}/task").glob(self._thread):
+            with suppress(FileNotFoundError):  # it has just ended
+                seconds = int((task / "schedstat").read_text().split()[0]) / 1e9
+                used[task] = np.array([seconds, status(task, "voluntary_ctxt_switches")])
+                for child in (task / "children").read_text().split():
+                    used |= self._read(child)
+        return used

@@ -14,11 +14,13 @@ import rclpy
 import yaml
 from ament_index_python import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import TransformStamped
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rcl_interfaces.srv import ListParameters, SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 from srpnmf_ros.msg import AudioFrame
@@ -28,6 +30,7 @@ from srpnmf_ros.nodes.diagnostics import LOG_REPEAT
 PATIENCE = 60.0  # s; only a failing test waits this long
 RESEND = 1.0  # s between repeats of a request
 EPOCH_NS = 1_700_000_000 * 10**9
+LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def executable(name):
@@ -54,6 +57,16 @@ def audio_frames(samples, rate=16000, size=1600, first_sample=0, start_ns=EPOCH_
         ).to_msg()
         frames.append(frame)
     return frames
+
+
+def transform(parent, child, pose, stamp_ns=0):
+    """A TransformStamped of a `Pose`."""
+    message = TransformStamped(child_frame_id=child)
+    message.header.frame_id, message.header.stamp = parent, Time(nanoseconds=stamp_ns).to_msg()
+    turn, shift = message.transform.rotation, message.transform.translation
+    turn.x, turn.y, turn.z, turn.w = pose.orientation
+    shift.x, shift.y, shift.z = pose.position
+    return message
 
 
 def values_of(status):

@@ -23,6 +23,7 @@ RAW_FORM = "FORMAT:RATE:CHANNELS, such as s16le:16000:6"
 # Where arecord's names differ from ffmpeg's and GStreamer's.
 _ALSA_FORMATS = {"S24_LE": "S24_32LE", "S24_3LE": "S24LE", "FLOAT_LE": "F32", "FLOAT64_LE": "F64"}
 _HEADERS = (b"RIFF", b"RF64", b"riff", b"fLaC", b"OggS", b"FORM", b"caff")
+_UNKNOWN_LENGTH = 2**63 - 1  # frames
 _SURROUND = (3, 5, 6, 7, 8)  # channels, which Ogg keeps in another order than WAV
 _ORDER_KEPT = (b"libsndfile", b"Processed by SoX")  # in the tags of encoders that don't reorder
 _OPUS_UNMAPPED = b"\xff"  # the mapping family, 18 bytes into an OpusHead, of unrelated channels
@@ -127,7 +128,9 @@ def _open_encoded(path: Path) -> AudioFile:
                     return
                 yield samples
 
-    return AudioFile(path, info.samplerate, info.channels, info.frames, decode)
+    # A FLAC file that was piped or never closed does not say how long it is.
+    total = info.frames if info.frames < _UNKNOWN_LENGTH else sum(map(len, decode(info.samplerate)))
+    return AudioFile(path, info.samplerate, info.channels, total, decode, total == info.frames)
 
 
 def _check_order(path: Path, channels: int) -> None:
@@ -138,8 +141,7 @@ def _check_order(path: Path, channels: int) -> None:
         raise InputError(
             f"{path} is Ogg Vorbis or Opus with {channels} channels. Their encoders take that for "
             "surround sound and change the channel order, so the microphones can't be told apart. "
-            "Give the original WAV or FLAC, or decode this with oggdec, opusdec or ffmpeg, which "
-            "undo their own encoder's reordering."
+            "Give the original recording, or restore the order: ffmpeg -i FILE audio.wav"
         )
 
 

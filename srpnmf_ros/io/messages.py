@@ -5,7 +5,6 @@ Messages are told apart by their fields, because two packages are called `audio_
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,11 @@ from numpy.typing import NDArray
 
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.pcm import decode_pcm
-from srpnmf_ros.io.poses import PoseHistory
 from srpnmf_ros.io.stream import Block
 from srpnmf_ros.io.timeline import Timeline
 from srpnmf_ros.io.transforms import stamp_of
 
-DEFAULT_FRAME = "mic_array"
+DEFAULT_FRAME = "mic_array"  # of audio that names none
 
 # The fields that make a message audio, but for ros-drivers' AudioData, which is bytes alone.
 AUDIO_FIELDS = (
@@ -41,15 +39,11 @@ _PCM_CODINGS = ("wave", "wav", "pcm", "raw", "")
 class Decoder:
     """Turns the messages of one audio topic into blocks.
 
-    Set `info` to the latest `AudioInfo`, which describes `AudioData` and `AudioDataStamped`, and
-    give odometry, IMU and TF messages to `poses`. `frame_id` is the array's TF frame; if it is
-    empty, that of the audio is used.
+    Set `info` to the latest `AudioInfo`, which describes `AudioData` and `AudioDataStamped`.
     """
 
-    def __init__(self, fixed_frame: str = "", frame_id: str = "") -> None:
+    def __init__(self) -> None:
         self.info: Any = None
-        self.poses = self.heading = PoseHistory(fixed_frame)
-        self.frame_id, self._audio_frame = frame_id, ""
         self._timeline = Timeline()
 
     def decode(self, message: Any, received_ns: int = 0) -> list[Block]:
@@ -62,25 +56,14 @@ class Decoder:
             )
         if not len(values):
             return []
-        self._audio_frame = message.header.frame_id if hasattr(message, "header") else ""
         samples = values.reshape(-1, channels)
         if hasattr(message, "first_sample"):
-            blocks = [Block(samples, rate, message.first_sample, stamp_of(message, 0))]
-        else:
-            blocks = self._timeline.place(samples, rate, stamp_of(message, received_ns))
-        return self._with_poses(blocks)
+            return [Block(samples, rate, message.first_sample, stamp_of(message, 0))]
+        return self._timeline.place(samples, rate, stamp_of(message, received_ns))
 
     def flush(self) -> list[Block]:
         """The blocks still held back, when the stream has ended or fallen silent."""
-        return self._with_poses(self._timeline.flush())
-
-    def _with_poses(self, blocks: list[Block]) -> list[Block]:
-        frame = self.frame_id or self._audio_frame or DEFAULT_FRAME
-        poses = (self.poses.at(block.end_stamp_ns or 0, frame) for block in blocks)
-        return [
-            replace(block, yaw=pose.yaw, pose=pose) if pose else block
-            for block, pose in zip(blocks, poses, strict=True)
-        ]
+        return self._timeline.flush()
 
     def _unpack(self, message: Any) -> tuple[NDArray[np.float32], int, int]:
         """Interleaved samples, the number of channels and the sample rate."""

@@ -10,6 +10,7 @@ START_NS = 1_700_000_000 * 10**9
 HEADER = "std_msgs/Header header\n"
 OURS = "srpnmf_ros/msg/AudioFrame"
 UTILS = "audio_utils_msgs/msg/AudioFrame"
+TF = "tf2_msgs/msg/TFMessage"
 COMMON = "audio_common_msgs/msg/"
 # Written out here, so that a slip in the package's own copies shows.
 DEFINITIONS = {
@@ -57,6 +58,8 @@ class Bag:
         self.store = get_typestore(Stores.ROS1_NOETIC if self.ros1 else Stores.ROS2_JAZZY)
         for name, text in DEFINITIONS[family].items():
             self.store.register(get_types_from_msg(text, name))
+        transforms = "geometry_msgs/TransformStamped[] transforms"
+        self.store.register(get_types_from_msg(transforms, TF))
         if self.ros1:
             self.writer = rosbag1.Writer(path)
             if compression:
@@ -78,9 +81,9 @@ class Bag:
     def make(self, name, *fields):
         return self.store.types[name](*fields)
 
-    def header(self, stamp_ns):
+    def header(self, stamp_ns, frame="mic"):
         time = self.make("builtin_interfaces/msg/Time", *divmod(stamp_ns, 10**9))
-        return self.make("std_msgs/msg/Header", *[0] * self.ros1, time, "mic")
+        return self.make("std_msgs/msg/Header", *[0] * self.ros1, time, frame)
 
     def write(self, topic, time_ns, message):
         name = message.__msgtype__
@@ -127,9 +130,22 @@ class Bag:
             return audio
         return self.make(COMMON + "AudioDataStamped", header, audio)
 
+    def geometry(self, name, *fields):
+        return self.make(f"geometry_msgs/msg/{name}", *fields)
+
+    def transform(self, topic, parent, child, x):
+        """One transform along x, at the start."""
+        header, geometry = self.header(START_NS, parent), self.geometry
+        shift = geometry(
+            "Transform", geometry("Vector3", x, 0, 0), geometry("Quaternion", 0, 0, 0, 1)
+        )
+        self.write(
+            topic, START_NS, self.make(TF, [geometry("TransformStamped", header, child, shift)])
+        )
+
     def turn(self, kind, speed, seconds, topic=None):
         """A steady turn at `speed` rad/s, as "odom", as an "imu", or as a bare "gyro"."""
-        geometry = lambda name, *fields: self.make(f"geometry_msgs/msg/{name}", *fields)  # noqa: E731
+        geometry = self.geometry
         zero, spin = geometry("Vector3", 0, 0, 0), geometry("Vector3", 0, 0, speed)
         for step in range(round(seconds * 50) + 1):
             stamp, half = START_NS + step * 20_000_000, (kind != "gyro") * speed * step / 100

@@ -199,6 +199,14 @@ def test_a_cut_off_flac_file_gives_what_is_left(tmp_path, caplog):
     assert "cut off" in caplog.text
 
 
+def test_a_flac_file_that_does_not_say_how_long_it_is(tmp_path):
+    path = tmp_path / "a.flac"
+    soundfile.write(path, AUDIO, 16000)
+    whole, length = path.read_bytes(), slice(22, 26)
+    path.write_bytes(whole[: length.start] + bytes(4) + whole[length.stop :])
+    assert open_audio(path).duration == 2.5
+
+
 def test_the_start_of_a_recording_and_a_voice_at_another_rate(tmp_path):
     tone = 0.5 * np.sin(np.arange(200000) / 100)
     soundfile.write(tmp_path / "a.wav", np.c_[tone, tone], 48000, "FLOAT")

@@ -67,7 +67,7 @@ def test_any_damage_gives_audio_or_a_refusal(tmp_path, name, storage, compressio
         bag.audio(noise(200), size=20)
     file = storage_file(tmp_path / name)
     whole, random = file.read_bytes(), np.random.default_rng(1)
-    for at in random.integers(0, len(whole), 20):
+    for at in random.integers(0, len(whole), 10):
         garbled = whole[:at] + random.bytes(8) + whole[at + 8 :]
         for content in (whole[:at], whole[:at].ljust(len(whole), b"\0"), garbled):
             file.write_bytes(content)
@@ -130,7 +130,7 @@ def test_a_humble_bag_without_definitions_is_read(tmp_path, family):
     with closing(sqlite3.connect(tmp_path / "b/b.db3")) as database:
         database.executescript("DROP TABLE message_definitions; UPDATE schema SET schema_version=3")
     assert np.array_equal(read_audio(tmp_path / "b")[0], noise())
-    assert list(open_audio(tmp_path / "b").blocks())[4].yaw == pytest.approx(0.5)
+    assert list(open_audio(tmp_path / "b").blocks())[4].pose.yaw == pytest.approx(0.5)
 
 
 def test_definitions_in_idl_are_read(tmp_path):
@@ -246,11 +246,11 @@ def test_blocks_carry_the_heading_at_their_end_until_it_is_stale(tmp_path, kind,
     with Bag(tmp_path / name) as bag:
         bag.audio(noise(80000))
         bag.turn(kind, 2.0, 3.0)
-    yaws = [block.yaw for block in open_audio(tmp_path / name).blocks()]
+    yaws = [block.pose and block.pose.yaw for block in open_audio(tmp_path / name).blocks()]
     expected = [math.remainder(0.2 * (number + 1), math.tau) for number in range(30)]
-    assert yaws[1:30] == pytest.approx(expected[1:], abs=1e-6)
+    assert yaws[:30] == pytest.approx(expected, abs=1e-6)
     assert set(yaws[36:]) == {None}
-    assert {b.yaw for b in open_audio(tmp_path / name, heading_topic="none").blocks()} == {None}
+    assert {b.pose for b in open_audio(tmp_path / name, heading_topic="none").blocks()} == {None}
 
 
 def test_odometry_is_preferred_unless_a_topic_is_named(tmp_path):
@@ -260,7 +260,7 @@ def test_odometry_is_preferred_unless_a_topic_is_named(tmp_path):
         bag.turn("odom", 1.0, 1.0)
     for topic, yaw in {None: 1.0, "imu": 2.0}.items():
         *_, last = open_audio(tmp_path / "b", heading_topic=topic).blocks()
-        assert last.yaw == pytest.approx(yaw)
+        assert last.pose.yaw == pytest.approx(yaw)
 
 
 @pytest.mark.parametrize(

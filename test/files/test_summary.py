@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -43,3 +44,17 @@ def test_the_mean_closes_the_circle_and_the_spread_shows_a_walk():
 
 def test_silence_is_nobody():
     assert summarize(5)[0].count_probabilities == (1, 0, 0, 0)
+
+
+def test_an_id_that_returns_after_a_turn_is_one_talker_and_sounds_are_apart():
+    summary = Summary()
+    talker = Source(1, (1, 0, 0), 0.0, math.nan, 0.01, 0.9, True, False)
+    placed = replace(talker, position=(2.0, 1.0), position_covariance=((0.01, 0), (0, 0.01)))
+    turned, knock = replace(talker, azimuth=1.0), replace(talker, id=2, azimuth=-2.0)
+    reports = [([placed], [])] * 30 + [([], [knock])] * 5 + [([], [])] * 50 + [([turned], [])] * 30
+    for step, (sources, sounds) in enumerate(reports, 1):
+        summary.add(Estimate(step / 10, step * 1600, (0.5, 0.5), tuple(sources), tuple(sounds)))
+    whole, tracks = summary.finish()
+    assert [(each.id, each.position) for each in whole.sources] == [(1, (2.0, 1.0))]
+    assert [each.azimuth for each in whole.sounds] == pytest.approx([-2])
+    assert [each.spoke for each in tracks] == pytest.approx([6, 0.5])

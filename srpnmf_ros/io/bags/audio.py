@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +14,8 @@ from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.bags.storage import Storage
 from srpnmf_ros.io.bags.topics import LISTED, RECORD_INSTEAD, BagTopics
 from srpnmf_ros.io.bags.types import ODOMETRY, types_of
-from srpnmf_ros.io.messages import Decoder
+from srpnmf_ros.io.messages import DEFAULT_FRAME, Decoder
+from srpnmf_ros.io.poses import PoseHistory
 from srpnmf_ros.io.stream import NS, Block, Continuity
 
 OPENING = 50  # messages looked at, to learn what a topic holds
@@ -60,21 +62,23 @@ class AudioBag:
         self.frame_id = frame_id or (message.header.frame_id if hasattr(message, "header") else "")
         self.pose_source = f"TF, in {self._tf_frame}" if self._tf_frame else topics.heading or ""
         self.fixed_frame = self._tf_frame or self._odometry_frame()
-        self.first = next(self._decode(Decoder(), [], posed=False))
+        self.first = next(self._decode([], None))
 
     def blocks(self) -> Iterator[Block]:
         """The audio from the start. Whatever is amiss is logged at the end."""
         continuity, topic = Continuity(), self._topics.audio
-        decoder = Decoder(self._tf_frame, self.frame_id)
+        poses = PoseHistory(self._tf_frame) if self.pose_source else None
         gaps: list[str] = []
         skipped: list[str] = []
         unposed, problem = 0.0, ""
-        for block in self._decode(decoder, skipped, posed=bool(self.pose_source)):
+        for block in self._decode(skipped, poses):
             start = continuity.elapsed
             if (lost := continuity.add(block)) and len(gaps) < LISTED:
                 gaps.append(f"{lost / block.sample_rate:.3f} s at {start:.2f} s")
-            unposed += (block.pose is None) * len(block.samples) / block.sample_rate
-            problem = problem or decoder.poses.problem
+            if poses:
+                pose = poses.at(block.end_stamp_ns or 0, self.frame_id or DEFAULT_FRAME)
+                block, problem = replace(block, pose=pose), problem or poses.problem
+                unposed += (pose is None) * len(block.samples) / block.sample_rate
             yield block
 
         if damage := self._storage.damage.strip():
@@ -91,18 +95,19 @@ class AudioBag:
             )
         if continuity.restarts:
             _log.warning("The stream on %s restarts %d time(s).", topic, continuity.restarts)
-        if self.pose_source and problem:
+        if problem:
             lack = f"For {unposed:.1f} s there is no pose from {self.pose_source}. "
             _log.warning("%s%s", lack if unposed else "", problem)
 
-    def _decode(self, decoder: Decoder, skipped: list[str], posed: bool) -> Iterator[Block]:
-        topics, empty = self._topics, True
+    def _decode(self, skipped: list[str], poses: PoseHistory | None) -> Iterator[Block]:
+        """The blocks. `poses` is kept fed for each, and `skipped` gets what can't be decoded."""
+        topics, decoder, empty = self._topics, Decoder(), True
         # What is latched may have been recorded after the first audio.
         decoder.info = next((each.message for each in self._opening(topics.info)), None)
         streams = [self._read(topics.info), self._read(topics.audio)]
-        if posed:
+        if poses:
             for each in reversed(self._opening(topics.tf_static)):
-                decoder.poses.transforms.add(each.message, static=True)
+                poses.transforms.add(each.message, static=True)
             streams += map(self._read, (topics.heading, topics.tf, topics.tf_static))
 
         def due(received: _Received) -> int:
@@ -123,10 +128,10 @@ class AudioBag:
                 continue
             elif topic == topics.info:
                 decoder.info = message
-            elif topic == topics.heading:
-                decoder.poses.add(message, time_ns)
-            else:
-                decoder.poses.transforms.add(message, time_ns, static=topic == topics.tf_static)
+            elif poses and topic == topics.heading:
+                poses.add(message, time_ns)
+            elif poses:
+                poses.transforms.add(message, time_ns, static=topic == topics.tf_static)
         if empty:
             cause = skipped[0] if skipped else "Its messages hold no samples."
             raise InputError(f"Can't use {topics.audio} in {self._storage.path}. {cause}")

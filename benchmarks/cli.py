@@ -5,24 +5,27 @@ It writes an hour of 8 channels, about 2 GB at a time, to the temporary folder.
 
 import os
 import resource
-import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import soundfile
 from figures import Row
-from rosbags.rosbag2 import StoragePlugin, Writer
 
 import srpnmf_ros
-from srpnmf_ros.io.bags.types import our_types
+from srpnmf_ros.acoustics.pose import Pose
+from srpnmf_ros.io.bags.writer import BagWriter
+from srpnmf_ros.io.stream import NS, Block
 
 DEMO = Path(srpnmf_ros.__file__).parent / "evaluation/demo/demo.flac"
 RATE, BLOCK = 16000, 1600
+TF_RATE = 100  # Hz
 SRPNMF = [sys.executable, "-m", "srpnmf_ros.cli"]
 # The peak that wait() reports includes the parent's, so the child reports its own.
 REPORTING = [
@@ -38,28 +41,40 @@ ARRAYS = {4: "respeaker_usb_v2", 8: "matrix_creator"}
 def measure() -> Iterator[Row]:
     """Each figure as it is measured."""
     yield Row("srpnmf --help", _first_line("--help"), "s", "at most 0.2")
-    with TemporaryDirectory() as name:
-        folder, cpu = Path(name), {}
-        for kind, write in (("file", _write_file), ("bag", _write_bag)):
-            words = _locate(write(folder, 600, 4), 4)
+    writers = {
+        "file": _write_file,
+        "headerless file": _write_raw,
+        "set of mono files": _write_mono,
+        "bag": _write_bag,
+        f"bag with TF at {TF_RATE} Hz": partial(_write_bag, moving=True),
+    }
+    cpu = {}
+    for kind, write in writers.items():
+        with _locating(write, 600, 4) as words:
             yield Row(f"first estimate from a {kind}", _first_line(*words), "s", "at most 1")
             cpu[kind], _ = _run(words)
-        what = "10-minute file, 4 microphones"
-        yield Row(what, 600 / cpu["file"], "× real time", "at least 150")
-        yield Row("the same as a bag", cpu["file"] / cpu["bag"], "× the speed", "at least 0.5")
+    plain = cpu.pop("file")
+    yield Row("10-minute file, 4 microphones", 600 / plain, "× real time", "at least 150")
+    for kind, seconds in cpu.items():
+        yield Row(f"the same as a {kind}", plain / seconds, "× the speed", "at least 0.5")
 
-        for kind, write in (("file", _write_file), ("bag", _write_bag)):
-            (short_cpu, short_peak), (long_cpu, long_peak) = (
-                _run(_locate(write(folder, minutes * 60, 8), 8)) for minutes in (6, 60)
-            )
-            what = f"1-hour {kind}, 8 channels"
-            yield Row(f"{what}: memory", long_peak, "MB", "under 250")
-            yield Row(f"{what}: memory", long_peak / short_peak, "× a tenth's", "at most 1.1")
-            yield Row(f"{what}: CPU", long_cpu / short_cpu, "× a tenth's", "at most 11")
+    for kind, write in writers.items():
+        with _locating(write, 360, 8) as words:
+            short_cpu, short_peak = _run(words)
+        with _locating(write, 3600, 8) as words:
+            long_cpu, long_peak = _run(words)
+        what = f"1-hour {kind}, 8 channels"
+        yield Row(f"{what}: memory", long_peak, "MB", "under 250")
+        yield Row(f"{what}: memory", long_peak / short_peak, "× a tenth's", "at most 1.1")
+        yield Row(f"{what}: CPU", long_cpu / short_cpu, "× a tenth's", "at most 11")
 
 
-def _locate(source: Path, channels: int) -> list[str]:
-    return ["locate", str(source), "--array", ARRAYS[channels], "--format", "jsonl"]
+@contextmanager
+def _locating(write: Callable, seconds: int, channels: int) -> Iterator[list[str]]:
+    """The command's words for an input that lasts as long as this context."""
+    with TemporaryDirectory() as folder:
+        inputs = map(str, write(Path(folder), seconds, channels))
+        yield ["locate", *inputs, "--array", ARRAYS[channels], "--format", "jsonl"]
 
 
 def _first_line(*words: str) -> float:
@@ -101,23 +116,37 @@ def _blocks(seconds: int, channels: int) -> Iterator[np.ndarray]:
         yield loop[start % len(loop) :][:BLOCK]
 
 
-def _write_file(folder: Path, seconds: int, channels: int) -> Path:
+def _write_file(folder: Path, seconds: int, channels: int) -> list[Path | str]:
     with soundfile.SoundFile(folder / "audio.wav", "w", RATE, channels) as file:
         for block in _blocks(seconds, channels):
             file.write(block)
-    return folder / "audio.wav"
+    return [folder / "audio.wav"]
 
 
-def _write_bag(folder: Path, seconds: int, channels: int) -> Path:
-    (folder / "audio.wav").unlink(missing_ok=True)
-    shutil.rmtree(folder / "bag", ignore_errors=True)
-    store, name = our_types(), "srpnmf_ros/msg/AudioFrame"
-    with Writer(folder / "bag", version=8, storage_plugin=StoragePlugin.MCAP) as writer:
-        connection = writer.add_connection("/audio", name, typestore=store)
+def _write_raw(folder: Path, seconds: int, channels: int) -> list[Path | str]:
+    with (folder / "audio.raw").open("wb") as file:
+        file.writelines((block * 2**15).astype("<i2") for block in _blocks(seconds, channels))
+    return [folder / "audio.raw", "--raw", f"s16le:{RATE}:{channels}"]
+
+
+def _write_mono(folder: Path, seconds: int, channels: int) -> list[Path | str]:
+    paths = [folder / f"{channel}.wav" for channel in range(channels)]
+    with ExitStack() as stack:
+        files = [stack.enter_context(soundfile.SoundFile(path, "w", RATE, 1)) for path in paths]
+        for block in _blocks(seconds, channels):
+            for file, samples in zip(files, block.T, strict=True):
+                file.write(samples)
+    return [*paths]
+
+
+def _write_bag(folder: Path, seconds: int, channels: int, moving: bool = False) -> list[Path | str]:
+    """With `moving`, the robot drives straight ahead, past talkers who are far away."""
+    with BagWriter(folder / "bag") as bag:
         for number, block in enumerate(_blocks(seconds, channels)):
-            stamp_ns = number * BLOCK * 10**9 // RATE
-            stamp = store.types["builtin_interfaces/msg/Time"](*divmod(stamp_ns, 10**9))
-            header = store.types["std_msgs/msg/Header"](stamp, "mic_array")
-            frame = store.types[name](header, number * BLOCK, RATE, channels, block.ravel())
-            writer.write(connection, stamp_ns, store.serialize_cdr(frame, name))
-    return folder / "bag"
+            frame = Block(block, RATE, number * BLOCK, NS + number * BLOCK * NS // RATE)
+            if moving:
+                for stamp_ns in range(frame.stamp_ns, frame.end_stamp_ns, NS // TF_RATE):
+                    pose = Pose(position=(0.2 * stamp_ns / NS, 0.0, 0.0))
+                    bag.transform(stamp_ns, "odom", "mic_array", pose)
+            bag.audio(frame)
+    return [folder / "bag", *["--fixed-frame", "odom"] * moving]

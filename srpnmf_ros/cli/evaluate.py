@@ -12,16 +12,23 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from srpnmf_ros.cli.display import check_figure, progress, require_extra, save_figure
-from srpnmf_ros.cli.options import PATH, FiniteRange, changed_settings, force_option, set_option
-from srpnmf_ros.errors import InputError
+from srpnmf_ros.cli.display import check_figure, progress, require_extra, save_figure, warn
+from srpnmf_ros.cli.options import (
+    PATH,
+    FiniteRange,
+    changed_settings,
+    force_option,
+    raw_option,
+    set_option,
+)
+from srpnmf_ros.errors import InputError, printable
 
 if TYPE_CHECKING:
-    from srpnmf_ros.evaluation.report import Report
+    from srpnmf_ros.config.arrays import ArrayFile
     from srpnmf_ros.evaluation.runner import Run
 
 SHARE = FiniteRange(0, 1)
-DETAILS = {"sets": 0, "recordings": 2, "full": None}  # how many kinds of table list each recording
+DETAILS = {"sets": 0, "recordings": 4, "full": None}  # how many kinds of table list each recording
 DEFAULTS = "defaults"  # in place of a parameter file
 PIPED_WIDTH = 1000  # so that no name is folded
 
@@ -36,6 +43,7 @@ PIPED_WIDTH = 1000  # so that no name is folded
     help=f"A ROS parameter file (its array is not used), or `{DEFAULTS}`. Repeat to compare.",
 )
 @set_option
+@raw_option
 @click.option(
     "--method",
     "methods",
@@ -76,6 +84,7 @@ PIPED_WIDTH = 1000  # so that no name is folded
 @force_option
 def command(
     truth: tuple[Path, ...],
+    raw: str | None,
     detail: str,
     json_path: Path | None,
     plot: Path | None,
@@ -100,33 +109,39 @@ def command(
     """
     from rich.console import Console
 
+    from srpnmf_ros.config.arrays import load_array_file
     from srpnmf_ros.evaluation import runner
     from srpnmf_ros.evaluation.report import Report
-    from srpnmf_ros.evaluation.truth import read_sets
-    from srpnmf_ros.io.writers.output import new_file, new_folder
+    from srpnmf_ros.evaluation.truth import read_sets, truth_file
+    from srpnmf_ros.io.writers.output import new_file, new_folder, protect_inputs
 
     if plot:
         check_figure(plot)
     if plot or plot_each:
         require_extra("matplotlib", "plot")
         from srpnmf_ros.evaluation import score_plots
-    runs, sets = _runs(**choices), read_sets(truth)
+    runs, sets = _runs(**choices), read_sets(truth, raw)
     entries = [(name, *entry) for name, each in sets.items() for entry in each.items()]
     for _, _, recording in entries:
         runner.check(recording)
-    _warn_of_other_arrays(choices["params"], {recording.array for _, _, recording in entries})
+    arrays = [load_array_file(name) for name in {recording.array for *_, recording in entries}]
+    params = [file for file in choices["params"] if str(file) != DEFAULTS]
+    _warn_of_other_arrays(params, arrays)
+
+    json_file = None if json_path == Path("-") else json_path
+    pictures = _picture_paths(plot_each, entries) if plot_each else []
+    outputs = [path for path in (*pictures, plot, json_file) if path]
+    inputs: list[Any] = [*map(truth_file, truth), *(array.path for array in arrays)]
+    inputs += [file for *_, each in entries for file in (*each.files, *each.clean)]
+    inputs += [*params, *(run.settings.get("nmf.dictionary") for run in runs)]
+    protect_inputs(outputs, inputs)
 
     scores: dict[str, dict[str, Any]] = {name: {} for name in sets}
+    failures = []
     with ExitStack() as stack:
-        pictures = {}
         if plot_each:
             stack.enter_context(new_folder(plot_each))
-            for path, entry in zip(_picture_paths(plot_each, entries), entries, strict=True):
-                pictures[entry[:2]] = stack.enter_context(new_file(path, force))
-        plot_draft = stack.enter_context(new_file(plot, force)) if plot else None
-        to_file = json_path not in (None, Path("-"))
-        json_draft = stack.enter_context(new_file(str(json_path), force)) if to_file else None
-
+        drafts = {path: stack.enter_context(new_file(path, force)) for path in outputs}
         tasks = [(recording, run) for _, _, recording in entries for run in runs]
         outcomes = stack.enter_context(runner.run_all(tasks, jobs))
         advance = stack.enter_context(progress("Scoring", len(entries)))
@@ -134,26 +149,30 @@ def command(
             advance(done)
             by_run = {run.label: next(outcomes) for run in runs}
             scores[set_name][name] = {label: each.score for label, each in by_run.items()}
+            if any(each.misfit for each in by_run.values()):
+                failures.append(f"{set_name}, {name}: the truth's times lie past the audio's end")
             if plot_each:
-                title = f"{set_name}: {name}"
-                figure = score_plots.draw_recording(title, recording.talkers, by_run)
-                save_figure(figure, pictures[set_name, name])
+                figure = score_plots.draw_recording(f"{set_name}: {name}", recording, by_run)
+                save_figure(figure, drafts[pictures[done]])
 
         report = Report(runs, scores)
         text = json.dumps(report.as_json(), indent=1) + "\n"
-        if json_draft:
-            json_draft.write_text(text, encoding="utf-8")
-        if plot_draft:
-            save_figure(score_plots.draw_overview(report), plot_draft)
+        if json_file:
+            drafts[json_file].write_text(text, encoding="utf-8")
+        if plot:
+            save_figure(score_plots.draw_overview(report), drafts[plot])
 
-    if json_path and not to_file:
+    if json_path and not json_file:
         click.echo(text, nl=False)
     else:
         console = Console(width=None if sys.stdout.isatty() else PIPED_WIDTH)
         for table in report.tables(DETAILS[detail]):
             console.print(table)
-    if failures := _failures(report, {"f": fail_under, "count_accuracy": fail_count_under}):
-        raise click.ClickException("Under the limit:\n  " + "\n  ".join(failures))
+    if fail_under is not None or fail_count_under is not None:
+        with_talkers = {name for name, _, recording in entries if recording.talkers}
+        failures += report.failures(fail_under or 0, fail_count_under or 0, with_talkers)
+        if failures:
+            raise click.ClickException("\n  ".join(["Not passed:", *map(printable, failures)]))
 
 
 def _runs(
@@ -188,34 +207,21 @@ def _runs(
     return runs
 
 
-def _warn_of_other_arrays(params: Sequence[Path], arrays: set[str]) -> None:
-    from srpnmf_ros.config.arrays import load_array
+def _warn_of_other_arrays(params: Sequence[Path], used: Sequence[ArrayFile]) -> None:
     from srpnmf_ros.config.node_parameters import array_from
     from srpnmf_ros.config.parameters import read_parameters
 
-    used = [load_array(array) for array in arrays]
+    positions = [each.array.positions.tolist() for each in used]
     for file in params:
-        own = None if str(file) == DEFAULTS else array_from(read_parameters(file))
-        if own and any(each.positions.tolist() != own.array.positions.tolist() for each in used):
-            click.echo(f"{file} has another array than the truth; the truth's is used.", err=True)
+        own = array_from(read_parameters(file))
+        if own and any(each != own.array.positions.tolist() for each in positions):
+            warn(f"{file} has another array than the truth; the truth's is used.")
 
 
 def _picture_paths(folder: Path, entries: Sequence[tuple[str, str, object]]) -> list[Path]:
     """Numbered, so that no two names can clash."""
     digits = len(str(len(entries)))
     return [
-        folder / f"{number:0{digits}}_{Path(set_name).name}_{Path(name).stem}.png"
+        folder / printable(f"{number:0{digits}}_{Path(set_name).name}_{Path(name).stem}.png")
         for number, (set_name, name, _) in enumerate(entries, start=1)
     ]
-
-
-def _failures(report: Report, limits: dict[str, float | None]) -> list[str]:
-    failures = []
-    for (name, scores), (metric, limit) in product(report.by_set().items(), limits.items()):
-        for label, score in scores.items() if limit is not None else ():
-            value = getattr(score, metric)
-            if not score.confusion:
-                failures.append(f"{name}, {label}: too short to be scored")
-            elif value < limit:  # an F of NaN passes: it means rightly nobody throughout
-                failures.append(f"{name}, {label}: {metric} is {value:.4f}, under {limit:g}")
-    return failures

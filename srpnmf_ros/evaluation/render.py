@@ -24,7 +24,7 @@ MAX_SAMPLES = 200_000_000  # over all channels: 26 minutes of 8 at 16 kHz
 
 @dataclass(frozen=True)
 class Rendering:
-    """Audio [frame, channel], laid out as the array's stream; other channels hold the playback or nothing."""
+    """Audio [frame, channel], laid out as the array's stream, with its playback channels."""
 
     samples: Samples
     clean: tuple[Samples, ...]  # each speaker with its echoes and nothing else, if asked for

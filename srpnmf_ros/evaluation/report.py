@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from srpnmf_ros.errors import printable
 from srpnmf_ros.evaluation.runner import Run
 from srpnmf_ros.evaluation.scoring import total
 from srpnmf_ros.evaluation.tallies import Score
@@ -35,6 +36,13 @@ TABLES = {  # each column's heading, metric and decimals
         ("Placed", "placed", 3),
         ("Same\nid", "same_id", 3),
     ),
+    "Positions, in metres": (
+        ("Given", "has_position", 3),
+        ("Median\nerror", "position_error_m", 2),
+        ("Worst\nerror", "worst_position_error_m", 2),
+        ("In 2σ", "position_within_two_deviations", 3),
+    ),
+    "Separated voices": (("SDR, dB", "sdr_db", 1),),
     "Median delays in seconds, and ids": (
         ("First\nreport", "first_report_s", 2),
         ("Not\nactive", "inactive_s", 2),
@@ -69,20 +77,42 @@ class Report:
         return self._pooled(list(self.by_set().values()))
 
     def tables(self, detail: int | None = 1) -> Iterator[Table]:
-        """The first `detail` kinds of table by recording, and then all of them by set."""
+        """The first `detail` kinds of table by recording, and then all by set, but no empty ones."""
         recordings: list[tuple[str, Scores | None]] = []
         for name, each in self.sets.items():
             recordings += [(name, None), *each.items()]
+        measured = {
+            key
+            for score in self.overall().values()
+            for key, value in score.metrics().items()
+            if not math.isnan(value)
+        }
+        verdict, *others = TABLES
+        titles = [verdict, *(t for t in others if any(key in measured for _, key, _ in TABLES[t]))]
         for title in list(TABLES)[:detail]:
-            yield self._table(title, "Recording", recordings)
+            if title in titles:
+                yield self._table(title, "Recording", recordings)
         for label, score in self.overall().items():
             if score.confusion:
                 yield _confusion_table(score, f" ({label})" if len(self.runs) > 1 else "")
         sets = list(self.by_set().items())
         if len(sets) > 1:
             sets.append(("all", self.overall()))
-        for title in reversed(TABLES):  # the verdict comes last, where a terminal still shows it
+        for title in reversed(titles):  # the verdict comes last, where a terminal still shows it
             yield self._table(title, "Set", sets)
+
+    def failures(self, least_f: float, least_count: float, with_talkers: Set[str]) -> Iterator[str]:
+        """Each set and run that is under a limit, or has nothing to hold against it."""
+        for name, scores in self.by_set().items():
+            for label, score in scores.items():
+                if not score.confusion:
+                    yield f"{name}, {label}: too short to be scored"
+                elif name in with_talkers and not score.hits + score.missed:
+                    yield f"{name}, {label}: none of its talkers is ever due"
+                for metric, least in (("f", least_f), ("count_accuracy", least_count)):
+                    # An F of NaN passes: it means rightly nobody throughout.
+                    if (value := getattr(score, metric)) < least:
+                        yield f"{name}, {label}: {metric} is {value:.4f}, under {least:g}"
 
     def as_json(self) -> dict[str, Any]:
         sets, overall = self.by_set(), self.overall()
@@ -117,14 +147,14 @@ class Report:
         indent = "  " * (kind == "Recording")
         for name, scores in rows:
             if scores is None:
-                table.add_row(Text(name, "bold"))
+                table.add_row(Text(printable(name), "bold"))
                 continue
             if several:
-                table.add_row(Text(indent + name))
+                table.add_row(Text(indent + printable(name)))
             for label, score in scores.items():
                 metrics = score.metrics()
                 cells = (cell(metrics[key], decimals) for _, key, decimals in TABLES[title])
-                table.add_row(Text(indent + (f"  {label}" if several else name)), *cells)
+                table.add_row(Text(indent + printable(f"  {label}" if several else name)), *cells)
         return table
 
 
@@ -136,7 +166,7 @@ def confusion_matrix(score: Score) -> list[list[int]]:
 
 def _new_table(title: str) -> Table:
     return Table(
-        title=Text(f"\n{title}", "bold"),
+        title=Text(f"\n{printable(title)}", "bold"),
         title_justify="left",
         box=box.SIMPLE_HEAD,
         show_edge=False,

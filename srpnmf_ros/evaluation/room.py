@@ -90,8 +90,8 @@ class Room:
     ) -> Samples:
         """[frame, mic] of a sound that begins at `start`.
 
-        `path(times)` is its place [time, xyz] in the fixed frame. With `facing_deg` it is beamed as a
-        voice is, so far counter-clockwise from the frame's origin.
+        `path(times)` is its place [time, xyz] in the fixed frame. With `facing_deg` it is beamed
+        as a voice is, so far counter-clockwise from the frame's origin.
         """
         step = round(STEP * self._rate)
         times = start + np.arange(len(dry) // step + 2) * step / self._rate

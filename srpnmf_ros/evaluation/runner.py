@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import logging
 import math
-import os
-import signal
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from srpnmf_ros import published
 from srpnmf_ros.acoustics.geometry import MicArray, Shape, unit_vectors
+from srpnmf_ros.acoustics.pose import Pose
+from srpnmf_ros.checks.faults import Fault
 from srpnmf_ros.config.arrays import load_array
 from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.estimate import Estimate
@@ -25,11 +23,14 @@ from srpnmf_ros.evaluation.matching import EPSILON, NOBODY, PRESENT, TICK, TOLER
 from srpnmf_ros.evaluation.summary import Summary
 from srpnmf_ros.evaluation.tallies import Score
 from srpnmf_ros.evaluation.truth import Recording, Talker
+from srpnmf_ros.evaluation.workers import in_parallel
 from srpnmf_ros.io import audio
-from srpnmf_ros.io.stream import Continuity, Stream
+from srpnmf_ros.io.stream import Block, Continuity, Stream
 from srpnmf_ros.published import STREAMING
 
 WINDOW, WINDOW_STEP = 2.0, 0.5  # s; what a batch method hears when it is made to stream
+MAX_LOST = 3600.0  # s of gaps in one recording; every tick in them is scored
+OVERRUN = 1.0  # s that a truth may outlast its audio, as rounding would have it
 
 _log = logging.getLogger(__name__)
 
@@ -54,99 +55,106 @@ class Outcome:
     score: Score
     estimates: Sequence[Estimate]
     duration: float  # s that were scored
+    misfit: str = ""  # why the truth can't be this audio's
 
 
 def check(recording: Recording) -> None:
     """Refuse what can be seen to be wrong before any audio is read, and warn of the doubtful."""
     array = load_array(recording.array)
-    for file in (recording.file, *recording.clean):
+    for file in (*recording.files, *recording.clean):
         if not file.exists():
             raise InputError(f"{file} does not exist. Paths start from the truth file's folder.")
     upright = array.shape is not Shape.SPACE and abs(array.facing[2]) < 0.5
-    sides = (
-        unit_vectors(np.radians([each.azimuth_deg for each in recording.talkers])) @ array.facing
-    )
+    azimuths = [each.azimuth_deg for each in recording.talkers if not each.in_fixed_frame]
+    sides = unit_vectors(np.radians(azimuths)) @ array.facing
     if upright and (sides < -math.sin(math.radians(TOLERANCE / 2))).any():
         _log.warning(
             "%s has a talker behind the array, which can only report the mirror image. "
             "Give that azimuth instead, or change the array's `facing`.",
-            recording.file,
+            recording.files[0],
         )
 
 
-@contextmanager
 def run_all(
     tasks: Sequence[tuple[Recording, Run]], jobs: int | None = None
-) -> Iterator[Iterator[Outcome]]:
+) -> AbstractContextManager[Iterator[Outcome]]:
     """The outcomes in order, as they are ready. Leaving the context ends the workers."""
-    workers = min(jobs or os.cpu_count() or 1, len(tasks))
-    with ProcessPoolExecutor(workers, initializer=_leave_signals_to_parent) as pool:
-        try:
-            # Not `pool.map`, whose cancelled futures upset a pool that then loses its workers.
-            futures = deque(pool.submit(_run_task, *task) for task in tasks)
-            yield (futures.popleft().result() for _ in tasks)
-        except BaseException:
-            # The pool has no public way to stop. It would finish every task first, and wait
-            # for ever for the rest of a result that a dead worker had begun to send.
-            for worker in list(pool._processes.values()):
-                worker.terminate()
-            pool._result_queue._writer.close()  # type: ignore[attr-defined]
-            raise
+    return in_parallel(run_one, tasks, jobs)
 
 
 def run_one(recording: Recording, run: Run) -> Outcome:
     """Localize and score one recording."""
-    array = load_array(recording.array)
-    sound = audio.open_audio(
-        recording.file,
-        recording.topic,
-        heading_topic=recording.heading_topic if run.method == STREAMING else "none",
-        block_seconds=TICK if recording.yaw_rate_deg else None,
-    )
-    return (_streaming if run.method == STREAMING else _published)(sound, array, recording, run)
-
-
-def _leave_signals_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
-def _run_task(recording: Recording, run: Run) -> Outcome:
+    is_streaming, name = run.method == STREAMING, str(recording.files[0])
     try:
-        return run_one(recording, run)
+        sound = audio.open_audio(
+            recording.file,
+            recording.topic,
+            raw=recording.raw,
+            heading_topic=recording.heading_topic if is_streaming else "none",
+            fixed_frame=recording.fixed_frame if is_streaming else None,
+            block_seconds=TICK if recording.yaw_rate_deg else None,
+        )
+        localize = _streaming if is_streaming else _published
+        outcome = localize(sound, load_array(recording.array), recording, run)
     except InputError as error:
-        file = str(recording.file)
-        raise InputError(str(error) if file in str(error) else f"{file}: {error}") from None
+        raise InputError(str(error) if name in str(error) else f"{name}: {error}") from None
+    if outcome.misfit:
+        _log.warning("%s: %s", name, outcome.misfit)
+    elif outcome.duration < PRESENT.first_tick:
+        _log.warning("%s ends before scoring starts, at %g s.", name, PRESENT.first_tick)
+    return outcome
 
 
-def _streaming(sound: audio.Recording, array: MicArray, recording: Recording, run: Run) -> Outcome:
-    stream, continuity = Stream(array, run.settings), Continuity()
-    limit = (recording.duration or math.inf) + EPSILON
-    estimates = []
+def _blocks(sound: audio.AudioReader, recording: Recording, seen: Continuity) -> Iterator[Block]:
+    """The audio that is to be scored, with a steady turn as its pose."""
+    limit, lost = recording.duration or math.inf, 0.0
     for block in sound.blocks():
-        if continuity.elapsed > limit + TICK:
-            break
-        continuity.add(block)
+        gap = seen.add(block) / block.sample_rate
+        if seen.elapsed - len(block.samples) / block.sample_rate > limit + TICK:
+            return
+        if (lost := lost + gap) > MAX_LOST:
+            raise InputError(
+                f"Its gaps add up to {lost / 3600:,.1f} hours, and the limit is one. Cut it at the "
+                "gap, or give a `duration` that ends before it."
+            )
         if recording.yaw_rate_deg:
-            block = replace(block, yaw=math.radians(recording.yaw_rate_deg * continuity.elapsed))
-        estimates += [estimate for estimate, _ in stream.push(block) if estimate.time <= limit]
+            yaw = math.radians(recording.yaw_rate_deg * seen.elapsed)
+            block = replace(block, pose=Pose.from_yaw(yaw))
+        yield block
+
+
+def _streaming(
+    sound: audio.AudioReader, array: MicArray, recording: Recording, run: Run
+) -> Outcome:
+    def warn(fault: Fault) -> None:
+        _log.warning("%s: %s", recording.files[0], fault.message)
+
+    stream, seen = Stream(array, run.settings, on_fault=warn), Continuity()
+    stamped = [each for block in _blocks(sound, recording, seen) for each in stream.push(block)]
+    duration = min(recording.duration or math.inf, seen.elapsed)
+    estimates = [estimate for estimate, _ in stamped if estimate.time <= duration + EPSILON]
+    _check_poses(recording, [estimate.pose for estimate in estimates if estimate.pose])
     summary = Summary(Settings(run.settings)["period"])
     for estimate in estimates:
         summary.add(estimate)
-    duration = _scored_duration(recording, continuity.elapsed)
     scores = (
         scoring.score(estimates, recording.talkers, duration),
         scoring.score_tracks(estimates, recording.talkers, duration, recording.sounds),
         scoring.score_clip(summary.finish()[0].sources, _heard(recording, duration)),
     )
-    return Outcome(scoring.total(scores), estimates, duration)
+    misfit = _misfit(recording, max(seen.elapsed, sound.duration))
+    return Outcome(scoring.total(scores), estimates, duration, misfit)
 
 
-def _published(sound: audio.Recording, array: MicArray, recording: Recording, run: Run) -> Outcome:
+def _published(
+    sound: audio.AudioReader, array: MicArray, recording: Recording, run: Run
+) -> Outcome:
+    if any(talker.in_fixed_frame for talker in recording.talkers):
+        raise InputError(f"{run.method} knows no fixed frame. Give each talker's `azimuth_deg`.")
     seconds = min(sound.duration, recording.duration or math.inf)
     published.check_size(round(seconds * sound.sample_rate), sound.sample_rate, sound.channels)
     samples, rate = audio.join_blocks(sound.blocks(), recording.duration or None)
-    duration = _scored_duration(recording, len(samples) / rate)
+    duration = len(samples) / rate
     supervised = published.METHODS[run.method].supervised
     if supervised and len(recording.clean) != len(recording.talkers):
         raise InputError(
@@ -185,7 +193,8 @@ def _published(sound: audio.Recording, array: MicArray, recording: Recording, ru
         scoring.score(estimates, recording.talkers, duration),
         scoring.score_clip(whole.sources, heard),
     )
-    return Outcome(scoring.total(scores), estimates, duration)
+    misfit = _misfit(recording, max(duration, sound.duration))
+    return Outcome(scoring.total(scores), estimates, duration, misfit)
 
 
 def _heard(recording: Recording, duration: float) -> list[Talker]:
@@ -196,14 +205,29 @@ def _heard(recording: Recording, duration: float) -> list[Talker]:
     )
 
 
-def _scored_duration(recording: Recording, length: float) -> float:
-    duration = recording.duration or length
-    if duration > length + TICK:
-        _log.warning(
-            "%s lasts %.1f s, not the %g s of its truth; scored what there is.",
-            *(recording.file, length, duration),
-        )
-        duration = length
-    if duration < PRESENT.first_tick:
-        _log.warning("%s ends before scoring starts, at %g s.", recording.file, PRESENT.first_tick)
-    return duration
+def _check_poses(recording: Recording, poses: Sequence[Pose]) -> None:
+    entries = recording.talkers + recording.sounds
+    if any(each.position_m for each in entries) and not any(pose.position for pose in poses):
+        needed = "position"
+    elif any(each.in_fixed_frame for each in entries) and not poses:
+        needed = "heading"
+    else:
+        return
+    raise InputError(
+        f"Its truth is in the fixed frame, but the array's {needed} there is never known. Give a "
+        "bag with odometry, or one with TF and name its `fixed_frame`."
+    )
+
+
+def _misfit(recording: Recording, length: float) -> str:
+    """What is wrong, if the truth goes on after `length` seconds of audio."""
+    entries = recording.talkers + recording.sounds
+    late = [each.start for each in entries if each.start >= length]
+    ends = [recording.duration or 0, *(each.end for each in entries)]
+    late += [end for end in ends if length + OVERRUN < end < math.inf]
+    if not late:
+        return ""
+    return (
+        f"The audio lasts {length:.1f} s, but its truth goes on to {max(late):g} s. Times are "
+        "seconds from the first sample."
+    )

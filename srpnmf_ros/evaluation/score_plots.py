@@ -10,15 +10,16 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from srpnmf_ros.engine.estimate import Estimate
-from srpnmf_ros.evaluation.matching import EPSILON, PRESENT, TICK, TOLERANCE, latest
+from srpnmf_ros.evaluation.matching import EPSILON, PRESENT, TICK, TOLERANCE, in_frame_of, latest
 from srpnmf_ros.evaluation.report import Report, cell, confusion_matrix
 from srpnmf_ros.evaluation.runner import Outcome
 from srpnmf_ros.evaluation.tallies import Score
 from srpnmf_ros.evaluation.track_plot import colour_of, plain
-from srpnmf_ros.evaluation.truth import Talker
+from srpnmf_ros.evaluation.truth import Recording, Talker
 
 DUE, OPTIONAL = "0.76", "0.92"  # greys
-KEY = f"grey: due ±{TOLERANCE:g}°   pale: optional   colour: id   small: not active"
+SOUND, SOUND_MARK = "#f6dfb4", "#8a5a00"
+KEY = f"grey: due ±{TOLERANCE:g}°   pale: optional   colour: id   small: pausing   sand, ×: other sound"
 
 
 def draw_overview(report: Report) -> Figure:
@@ -62,27 +63,32 @@ def draw_overview(report: Report) -> Figure:
     return figure
 
 
-def draw_recording(title: str, talkers: tuple[Talker, ...], runs: dict[str, Outcome]) -> Figure:
+def draw_recording(title: str, recording: Recording, runs: dict[str, Outcome]) -> Figure:
     """Each run's sources over the truth, with its count below."""
     figure = Figure(figsize=(11, 0.4 + 4 * len(runs)), constrained_layout=True)
     figure.suptitle(plain(title))
+    talkers, entries = recording.talkers, recording.talkers + recording.sounds
+    angle = "bearing" if any(each.in_fixed_frame for each in entries) else "azimuth"
     ratios = {"height_ratios": (3, 1) * len(runs)}
     rows = figure.subplots(2 * len(runs), sharex=True, gridspec_kw=ratios).reshape(-1, 2)
     for (directions, counts), (label, outcome) in zip(rows, runs.items(), strict=True):
         times = np.arange(0, outcome.duration + EPSILON, TICK, dtype=np.float64)
+        estimates = latest(in_frame_of(entries, outcome.estimates), times.tolist())
+        for sound in recording.sounds:
+            span = (sound.start <= times) & (times <= sound.end)
+            _draw_band(directions, sound, times, estimates, span, SOUND)
         for shade, holds in ((OPTIONAL, PRESENT.is_allowed), (DUE, PRESENT.is_due)):
             spans = [holds(talker, times) for talker in talkers]
             counts.fill_between(times, sum(spans), step="post", color=shade, linewidth=0)
             for talker, span in zip(talkers, spans, strict=True):
-                _draw_band(directions, talker, times[span], shade)
-        estimates = latest(outcome.estimates, times.tolist())
+                _draw_band(directions, talker, times, estimates, span, shade)
         _draw_sources(directions, times, estimates)
         counts.step(times, [each.count for each in estimates], where="post", color="black")
 
         f, count = cell(outcome.score.f, 3), cell(outcome.score.count_accuracy, 3)
         directions.set_title(plain(f"{label}: F {f}, count {count}"), loc="left")
         directions.set_title(KEY, loc="right", fontsize=9)
-        directions.set(ylabel="azimuth (°)", ylim=(-185, 185), yticks=range(-180, 181, 90))
+        directions.set(ylabel=f"{angle} (°)", ylim=(-185, 185), yticks=range(-180, 181, 90))
         counts.set(ylabel="count", xlim=(0, outcome.duration))
         counts.set_ylim(-0.1, max(1.1, counts.get_ylim()[1]))
         counts.yaxis.set_major_locator(MaxNLocator(4, integer=True))
@@ -92,9 +98,20 @@ def draw_recording(title: str, talkers: tuple[Talker, ...], runs: dict[str, Outc
     return figure
 
 
-def _draw_band(axes: Axes, talker: Talker, times: NDArray[np.float64], shade: str) -> None:
+def _draw_band(
+    axes: Axes,
+    talker: Talker,
+    times: NDArray[np.float64],
+    estimates: list[Estimate],
+    span: NDArray[np.bool_],
+    shade: str,
+) -> None:
     """Where a source would match the talker, drawn once for each turn of the circle it touches."""
-    azimuths = np.array([talker.azimuth_at(time) for time in times])
+    angles = np.array(
+        [talker.at(times[n], estimates[n].pose).azimuth_deg for n in np.flatnonzero(span)]
+    )
+    known = np.isfinite(angles)
+    times, azimuths = times[span][known], np.unwrap(angles[known], period=360)
     for turn in np.unique(np.round(np.add.outer(azimuths, [-TOLERANCE, TOLERANCE]) / 360)):
         middle = azimuths - 360 * turn
         near = np.abs(middle) < 360
@@ -111,6 +128,12 @@ def _draw_sources(axes: Axes, times: NDArray[np.float64], estimates: list[Estima
     time, azimuth, ids, active = np.reshape(points, (-1, 4)).T
     colours = [colour_of(int(each)) for each in ids]
     axes.scatter(time, azimuth, 3 + 17 * active, colours or None, linewidths=0)
+    sounds = [
+        (time, np.degrees(sound.azimuth))
+        for time, estimate in zip(times, estimates, strict=True)
+        for sound in estimate.sounds
+    ]
+    axes.scatter(*np.reshape(sounds, (-1, 2)).T, s=14, c=SOUND_MARK, marker="x", linewidths=0.8)
 
 
 def _draw_confusion(axes: Axes, score: Score, label: str) -> None:

@@ -11,11 +11,13 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator
 
+from srpnmf_ros.acoustics.geometry import MicArray
 from srpnmf_ros.evaluation import placement
 from srpnmf_ros.evaluation.scene import Scene
 from srpnmf_ros.evaluation.sources import Loudspeaker, Sound, Speaker
 
 LONGEST_WORD = 1.5  # s; a shorter recording is played whole, and a word is cut from a longer one
+SHORTEST_TURN = 0.4  # s
 SHORT_TURNS = 0.25  # of a conversation's turns are a word or two
 TURNING_SPACE = 0.7  # m from a wall at which the robot reverses
 PASSING = 1.3, 2.3  # m between the robot's way and a talker
@@ -42,7 +44,15 @@ def with_sounds(scene: Scene, rng: Generator, files: Sequence[Path], count: int)
 def with_loudspeaker(
     scene: Scene, rng: Generator, speech: Sequence[Path], level_db: float
 ) -> Scene:
-    """The robot talks throughout, in a voice that no talker has if there is one."""
+    """The robot talks throughout, in a voice that no talker has if there is one.
+
+    An array with no playback channel gets one, after its others.
+    """
+    array = scene.array
+    if not array.playback_channels:
+        channels = array.channels or range(len(array))
+        playback = [array.stream_channels or max(channels) + 1]
+        array = MicArray(array.positions, channels, array.facing, None, playback, array.body)
     unused = [file for file in speech if all(file != each.speech for each in scene.speakers)]
     loudspeaker = Loudspeaker(
         rng.choice(np.array(unused or speech)),
@@ -52,28 +62,29 @@ def with_loudspeaker(
         offset=rng.uniform(0, 10),
         delay=rng.uniform(0.002, 0.04),
     )
-    return replace(scene, loudspeaker=loudspeaker)
+    return replace(scene, array=array, loudspeaker=loudspeaker)
 
 
 def conversation(scene: Scene, rng: Generator) -> Scene:
     """The talkers answer each other, with a pause or a little overlap."""
-    people, turns, time, last = _people(scene), [], rng.uniform(0.3, 0.8), None
-    while people and time < scene.duration - 0.1:
+    people, turns, time, last = _people(scene), [], rng.uniform(0.3, 0.6), None
+    while people and time < scene.duration - SHORTEST_TURN:
         last = rng.choice([n for n in range(len(people)) if n != last] or [0])
         length = rng.uniform(0.5, 1) if rng.random() < SHORT_TURNS else rng.uniform(1.5, 5)
-        turns.append(_turn(people[last], time, length, rng))
+        turns.append(_turn(people[last], time, min(length, scene.duration - time), rng))
         time += length + (rng.uniform(-0.2, 1.2) if len(people) > 1 else rng.uniform(1, 5))
     return replace(scene, speakers=tuple(turns))
 
 
 def words(scene: Scene, rng: Generator) -> Scene:
     """One of the talkers says a word every few seconds."""
-    people, turns, time = _people(scene), [], rng.uniform(0.3, 0.8)
-    while people and time < scene.duration - 0.1:
+    people, turns, time = _people(scene), [], rng.uniform(0.3, 0.6)
+    while people and time < scene.duration - SHORTEST_TURN:
         person = people[rng.integers(len(people))]
         whole = replace(person, start=round(time, 2), offset=0.0, loop=False)
         is_word = scene.end_of(whole) <= time + LONGEST_WORD
-        turns.append(whole if is_word else _turn(person, time, rng.uniform(0.4, 0.7), rng))
+        length = min(rng.uniform(SHORTEST_TURN, 0.7), scene.duration - time)
+        turns.append(whole if is_word else _turn(person, time, length, rng))
         time += rng.uniform(3, 4.5)
     return replace(scene, speakers=tuple(turns))
 

@@ -108,8 +108,11 @@ def truth_file(path: Path) -> Path:
     return path / TRUTH_FILE if path.is_dir() else path
 
 
-def read_sets(paths: Iterable[Path]) -> dict[str, dict[str, Recording]]:
-    """Recordings by name, in sets by name. A path is a truth file or the folder of one."""
+def read_sets(paths: Iterable[Path], raw: str | None = None) -> dict[str, dict[str, Recording]]:
+    """Recordings by name, in sets by name. A path is a truth file or the folder of one.
+
+    `raw` is for the recordings that give none.
+    """
     files = list(dict.fromkeys(map(truth_file, paths)))
     names = [file.resolve().parent.name if file.name == TRUTH_FILE else file.stem for file in files]
     sets = {}
@@ -117,7 +120,9 @@ def read_sets(paths: Iterable[Path]) -> dict[str, dict[str, Recording]]:
         named: dict[str, Recording] = {}
         for number, recording in enumerate(read_truth(file), start=1):
             short = os.path.relpath(recording.files[0], file.parent)
-            named[f"{short} ({number})" if short in named else short] = recording
+            named[f"{short} ({number})" if short in named else short] = replace(
+                recording, raw=recording.raw or raw
+            )
         sets[name if names.count(name) == 1 else str(file)] = named
     return sets
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -14,10 +15,12 @@ import yaml
 from click.testing import CliRunner
 from files.interrupt import interrupt
 
-from srpnmf_ros import InputError, evaluation, published
+from srpnmf_ros import InputError, evaluation, load_array, published
 from srpnmf_ros.cli import main
 from srpnmf_ros.evaluation.runner import Run, run_one
 from srpnmf_ros.evaluation.truth import read_truth
+from srpnmf_ros.evaluation.workers import in_parallel
+from srpnmf_ros.io.stream import NS, Block
 
 pytest.importorskip("matplotlib")
 
@@ -168,7 +171,10 @@ def test_nothing_is_overwritten_unasked():
     srpnmf("simulate", "out", *EASY)
     first = Path("out/scene001.wav").read_bytes()
     assert "--force" in srpnmf("simulate", "out", *EASY, "--seed", 1, status=2)
-    assert "--force" in srpnmf("evaluate", "out", "--json", "out/scene001.wav", status=2)
+    for name in ("scene001.wav", "truth.yaml", "array.yaml"):
+        assert "input" in srpnmf("evaluate", "out", "--json", f"out/{name}", "--force", status=2)
+    for option in (["--array", "out/array.yaml"], ["--speech", "out"], ["--sound", "out"]):
+        assert "input" in srpnmf("simulate", "out", *EASY, *option, "--force", status=2)
     assert Path("out/scene001.wav").read_bytes() == first
     srpnmf("simulate", "out", *EASY, "--seed", 1, "--force")
     assert Path("out/scene001.wav").read_bytes() != first
@@ -194,6 +200,8 @@ def test_own_speech_and_a_wide_array_at_another_rate():
         (["--talkers", 3, "--azimuth", 0], "--azimuth places 1"),
         (["--array", "ps3_eye", "--talkers", 9], "don't fit"),
         (["--duration", 3600, "--rate", 96000], "shorter"),
+        (["--words", "--conversation"], "go alone"),
+        (["--sounds", 2], "--sound"),
         (["--t60", "nan"], "not a number"),
     ],
 )
@@ -212,15 +220,96 @@ def test_an_interrupted_run_ends_and_leaves_nothing(tmp_path, number):
     assert drafts == ["001_long_demo.png"]
 
 
-def test_workers_that_are_stopped_while_they_send_results_cause_no_hang():
-    script = """if True:
-        import multiprocessing
-        from srpnmf_ros.evaluation import runner
+def test_conversations_words_and_sounds_with_the_robot_talking():
+    soundfile.write("hiss.wav", np.random.default_rng(0).uniform(-0.1, 0.1, 8000), 8000)
+    options = "--conversation", "--talkers", 2, "--sound", "hiss.wav", "--loudspeaker", 30
+    srpnmf("simulate", "out", *EASY, "--array", "pepper", "--duration", 8, *options, "--clean")
+    (recording,) = read_truth("out/truth.yaml")
+    assert {each.person for each in recording.talkers} == {"a", "b"}
+    assert [round(each.end - each.start, 2) for each in recording.sounds] == [1, 1]
+    assert len(set(recording.clean)) == 2 and len(recording.clean) == len(recording.talkers)
+    samples = soundfile.read(recording.file)[0]
+    (playback,) = load_array(recording.array).playback_channels
+    assert samples[:, playback].std() > 0.005 and np.abs(samples).max() < 0.96
 
-        multiprocessing.set_start_method("fork")
-        runner.run_one = lambda *_: bytes(30_000_000)
-        with runner.run_all([(None, None)] * 20, jobs=2) as outcomes:
-            next(outcomes), next(outcomes), next(outcomes)
-            raise SystemExit(7)
+    srpnmf("simulate", "words", *EASY, "--words", "--speech", "hiss.wav", "--duration", 8)
+    words = read_truth("words/truth.yaml")[0].talkers
+    assert [round(each.end - each.start, 2) for each in words[:2]] == [1, 1]
+
+
+def test_a_robot_that_drives_and_looks_about_is_scored_from_its_bag():
+    pytest.importorskip("rosbags")
+    moves = "--drive", 0.6, "--pan", 60, "--tilt", 15
+    srpnmf("simulate", "drive", *EASY, "--talkers", 1, "--duration", 6, *moves)
+    result = runs("drive", "--plot-each", "p")[0]["all"]
+    assert result["f"] > 0.9 and result["has_position"] > 0.2 and result["position_error_m"] < 0.3
+    without_tf = edited(Path("drive"), fixed_frame=None)
+    assert "name its `fixed_frame`" in srpnmf("evaluate", without_tf, status=2)
+
+
+def test_mono_files_and_headerless_audio_score_as_the_wav_does(scenes):
+    samples = soundfile.read(scenes / "scene001.wav", dtype="int16")[0]
+    samples.tofile("all.raw")
+    for n, channel in enumerate(samples.T):
+        soundfile.write(f"{n}.wav", channel, 16000)
+    expected = runs(edited(scenes))[0]["all"]
+    assert runs(edited(scenes, file=[f"{n}.wav" for n in range(6)]))[0]["all"] == expected
+    assert runs(edited(scenes, file="all.raw", raw="s16le:16000:6"))[0]["all"] == expected
+    assert runs(edited(scenes, file="all.raw"), "--raw", "s16le:16000:6")[0]["all"] == expected
+
+
+@pytest.mark.parametrize(
+    ("times", "cause"),
+    [
+        ({"start": 500, "end": 3500}, "past the audio's end"),
+        ({"end": 4000}, "past the audio's end"),
+        ({"start": 0.5, "end": 1.9}, "ever due"),
+    ],
+)
+def test_a_limit_is_not_passed_for_nothing(scenes, times, cause):
+    truth = edited(scenes, talkers=[{"azimuth_deg": each, **times} for each in (40, -100)])
+    assert cause in srpnmf("evaluate", truth, "--fail-under", 0.5, status=1)
+
+
+def test_a_gap_of_a_year_is_refused_unless_scoring_ends_before_it(scenes):
+    pytest.importorskip("rosbags")
+    from srpnmf_ros.io.bags.writer import BagWriter
+
+    samples = soundfile.read(scenes / "scene001.wav", dtype="float32")[0]
+    with BagWriter(Path("bag")) as bag:
+        for second in (0, 365 * 86400):
+            bag.audio(Block(samples, 16000, 16000 * second, (1 + second) * NS))
+    assert "hours" in srpnmf("evaluate", edited(scenes, file="bag", duration=None), status=2)
+    assert runs(edited(scenes, file="bag"))[0]["all"]["f"] > 0.9
+
+
+def test_a_fault_is_named_with_its_file_whose_control_characters_are_spelt_out(scenes):
+    samples = soundfile.read(scenes / "scene001.wav")[0]
+    soundfile.write("a\x1b[2J.wav", samples * [1, 1, 0, 1, 1, 1], 16000)
+    truth = Path(edited(scenes, file="a\x1b[2J.wav")).rename("b\x07.yaml")
+    printed = srpnmf("evaluate", truth, "--plot", "r.svg")
+    assert r"Warning: a\x1b[2J.wav: Channel 2 is dead" in printed
+    assert printed.replace("\n", "").isprintable()
+    ElementTree.parse("r.svg")
+
+
+def test_workers_keep_the_order_and_one_that_is_killed_is_named():
+    with in_parallel(pow, [(2, n) for n in range(9)], jobs=3) as results:
+        assert list(results) == [2**n for n in range(9)]
+    with in_parallel(signal.raise_signal, [(signal.SIGKILL,)]) as results:
+        pytest.raises(InputError, next, results).match("worker process died")
+
+
+@pytest.mark.parametrize("end", ["raise SystemExit", "os.kill(os.getpid(), 9)"])
+def test_busy_workers_end_with_their_parent(end):
+    script = f"""if True:
+        import os, time
+        from srpnmf_ros.evaluation.workers import in_parallel
+
+        with in_parallel(time.sleep, [(0,), (100,), (100,)], jobs=3) as results:
+            print(next(results), flush=True)
+            {end}
     """
-    assert subprocess.run([sys.executable, "-c", script], timeout=300).returncode == 7
+    # This returns only when the last process that holds the output pipe has gone.
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (result.stdout, result.stderr) == (b"None\n", b"")

@@ -77,7 +77,7 @@ class Report:
         return self._pooled(list(self.by_set().values()))
 
     def tables(self, detail: int | None = 1) -> Iterator[Table]:
-        """The first `detail` kinds of table by recording, and then all by set, but no empty ones."""
+        """The first `detail` kinds of table by recording, then all by set; no empty ones."""
         recordings: list[tuple[str, Scores | None]] = []
         for name, each in self.sets.items():
             recordings += [(name, None), *each.items()]

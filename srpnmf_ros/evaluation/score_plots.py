@@ -19,7 +19,7 @@ from srpnmf_ros.evaluation.truth import Recording, Talker
 
 DUE, OPTIONAL = "0.76", "0.92"  # greys
 SOUND, SOUND_MARK = "#f6dfb4", "#8a5a00"
-KEY = f"grey: due ±{TOLERANCE:g}°   pale: optional   colour: id   small: pausing   sand, ×: other sound"
+KEY = f"grey: due ±{TOLERANCE:g}°   pale: optional   colour: id   small: pause   sand, ×: sound"
 
 
 def draw_overview(report: Report) -> Figure:

@@ -148,7 +148,7 @@ def test_a_turning_array_scores_alike_from_a_file_and_from_a_bag_with_odometry()
         ({}, ["--method", "srp"], "Did you mean"),
         ({}, ["--method", "snmf-srp"], "simulate --clean"),
         ({}, ["--sources", "2"], "--method"),
-        ({}, ["--set", "window=0"], "window takes"),
+        ({}, ["--set", "window=0"], "`window` must be"),
         ({}, ["--fail-under", "nan"], "not a number"),
         ({}, ["--plot", "r.doc"], ".png"),
         ({}, ["--plot", "edited.yaml/r.png"], "no folder"),
@@ -214,10 +214,10 @@ def test_simulate_refuses_and_leaves_nothing(options, cause):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_ends_and_leaves_nothing(tmp_path, number):
     entry = {"file": str(DEMO / "demo.flac"), "array": "respeaker_usb_v2", "talkers": []}
-    Path("long.yaml").write_text(yaml.safe_dump({"recordings": [entry] * 500}))
+    Path("long.yaml").write_text(yaml.safe_dump({"recordings": [entry | {"duration": 2}] * 9}))
     words = "evaluate", "long.yaml", "--plot-each", "p", "--jobs", "2"
     drafts = interrupt(tmp_path, number, "srpnmf_ros.cli.evaluate.save_figure", *words)
-    assert drafts == ["001_long_demo.png"]
+    assert drafts == ["1_long_demo.png"]
 
 
 def test_conversations_words_and_sounds_with_the_robot_talking():
@@ -296,8 +296,9 @@ def test_a_fault_is_named_with_its_file_whose_control_characters_are_spelt_out(s
 def test_workers_keep_the_order_and_one_that_is_killed_is_named():
     with in_parallel(pow, [(2, n) for n in range(9)], jobs=3) as results:
         assert list(results) == [2**n for n in range(9)]
-    with in_parallel(signal.raise_signal, [(signal.SIGKILL,)]) as results:
-        pytest.raises(InputError, next, results).match("worker process died")
+    killed = in_parallel(signal.raise_signal, [(signal.SIGKILL,)])
+    with killed as results, pytest.raises(InputError, match="worker process died"):
+        next(results)
 
 
 @pytest.mark.parametrize("end", ["raise SystemExit", "os.kill(os.getpid(), 9)"])

@@ -41,8 +41,6 @@ class Pose(NamedTuple):
     @property
     def rotation(self) -> NDArray[np.float64]:
         """[3, 3], from the array's frame to the fixed one."""
-        if np.ndim(self.orientation) == 2:  # until the simulator gives a quaternion
-            return np.array(self.orientation)
         return np.array(self.rows)
 
     @property
@@ -60,6 +58,12 @@ class Pose(NamedTuple):
         """The azimuth of the x axis in the fixed frame, in radians."""
         x, y, z, w = self.orientation
         return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+
+    def turn_to(self, other: Pose, about: Vector) -> float:
+        """The part of the rotation to `other` that is about an axis of this frame, in radians."""
+        (x, y, z, w), (a, b, c) = self.orientation, about
+        x, y, z, w = _product((-x, -y, -z, w), other.orientation)
+        return math.remainder(2 * math.atan2(x * a + y * b + z * c, w), math.tau)
 
     def normalized(self) -> Pose | None:
         """With plain floats and a unit quaternion. None if it is not finite or has no rotation."""
@@ -113,6 +117,13 @@ def transformed(matrix: Sequence[Sequence[float]], vector: Vector) -> Vector:
     x, y, z = vector
     (a, b, c), (d, e, f), (g, h, i) = matrix
     return a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
+
+
+def untransformed(matrix: Sequence[Sequence[float]], vector: Vector) -> Vector:
+    """Its transpose times a vector, which undoes a rotation."""
+    x, y, z = vector
+    (a, b, c), (d, e, f), (g, h, i) = matrix
+    return a * x + d * y + g * z, b * x + e * y + h * z, c * x + f * y + i * z
 
 
 def _product(first: Quaternion, second: Quaternion) -> Quaternion:

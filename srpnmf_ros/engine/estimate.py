@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from srpnmf_ros.acoustics.pose import Pose, Vector
 
+Covariance = tuple[tuple[float, float], tuple[float, float]]
+
 
 @dataclass(frozen=True)
 class Source:
@@ -21,7 +23,7 @@ class Source:
     # In the fixed frame, where the array's pose is known:
     ray: Vector | None = None  # unit vector from the array
     position: tuple[float, float] | None = None  # x and y in m, once motion has shown the range
-    position_covariance: tuple[tuple[float, float], tuple[float, float]] | None = None  # m²
+    position_covariance: Covariance | None = None  # m²
 
     @property
     def position_stddev(self) -> float | None:

@@ -1,5 +1,6 @@
 """The public face of the engine: blocks of samples in, estimates out."""
 
+import math
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -12,13 +13,14 @@ from srpnmf_ros.checks.faults import Fault, warn
 from srpnmf_ros.config.settings import SETTINGS, Settings
 from srpnmf_ros.engine.diagnosis import Diagnosis
 from srpnmf_ros.engine.estimate import Estimate
-from srpnmf_ros.engine.mount import Heading
+from srpnmf_ros.engine.motion import Trajectory
+from srpnmf_ros.engine.mount import mounting
 from srpnmf_ros.engine.network import shipped_calibration
 from srpnmf_ros.engine.pipeline import Pipeline
 from srpnmf_ros.engine.tracking.mixture import BINS
 from srpnmf_ros.errors import InputError
+from srpnmf_ros.values import as_sample_rate
 
-MIN_RATE, MAX_RATE = 8_000, 96_000  # Hz
 LONGEST_GAP = 365 * 86_400  # s; a longer one is a corrupt index
 
 
@@ -40,17 +42,13 @@ class Localizer:
     ) -> None:
         if not isinstance(array, MicArray):
             raise InputError("The array must be a MicArray, such as `load_array` returns.")
-        if not MIN_RATE <= sample_rate <= MAX_RATE:
-            raise InputError(
-                f"The sample rate is {sample_rate} Hz, and must be from {MIN_RATE} to {MAX_RATE}. "
-                "Resample the audio, or record at a rate in that range."
-            )
+        as_sample_rate(sample_rate)
         self.array, self.sample_rate = array, sample_rate
         self._pipeline = Pipeline(array, sample_rate, Settings(settings), shipped_calibration())
-        self._pipeline.tracker.identities.next_id = first_id
+        self._pipeline.tracker.next_id = first_id
         self._channels = list(array.channels or range(len(array)))
         self._periods: Periods | None = None
-        self._heading = Heading()
+        self._trajectory, self._mounting = Trajectory(), mounting(self.settings["up_axis"])
         self._diagnosis = Diagnosis(array, on_fault)
 
     @property
@@ -59,7 +57,7 @@ class Localizer:
 
     @property
     def next_id(self) -> int:
-        return self._pipeline.tracker.identities.next_id
+        return self._pipeline.tracker.next_id
 
     @property
     def faults(self) -> tuple[Fault, ...]:
@@ -83,16 +81,16 @@ class Localizer:
         """The estimates that block[frame, channel] completes: float or signed integer PCM.
 
         `first_sample` is the block's index in the stream. A jump ahead is a gap, and a jump back
-        starts a new stream. `yaw` is the array's heading at the block's end, in radians.
+        starts a new stream. `pose` is the array's at the block's end. If only the robot's heading
+        is known, give `yaw` in radians instead.
         """
-        block = _checked(block)
+        block, pose = _checked(block), self._array_pose(pose, yaw)
         self._channels = self.array.channels_in(block.shape[1])
         periods = self._seek(first_sample)
-        self._heading.update(periods.cursor + len(block), pose.yaw if pose else yaw)
-        turning = self._heading.rate * self.sample_rate
+        self._trajectory.add(periods.cursor + len(block), pose)
         estimates = []
         for period in periods.fill(block, self._channels, self.array.playback_in(block.shape[1])):
-            estimates.append(self._pipeline.estimate(period, self._heading.at(period.end), turning))
+            estimates.append(self._pipeline.estimate(period, self._trajectory.at(period.end)))
             findings = self._pipeline.front_end.microphones.findings
             self._diagnosis.update(findings, block.shape[1], self.settings["ignore_sectors"])
         return estimates
@@ -108,17 +106,27 @@ class Localizer:
     def restart(self) -> None:
         """Forget the stream. Time starts again, and ids go on."""
         self._pipeline.restart()
-        self._periods, self._heading = None, Heading()
+        self._periods, self._trajectory = None, Trajectory()
 
     def vote_map(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Azimuths round the circle, and the weight of the latest period's votes for each."""
-        mixture, mount = self._pipeline.tracker.mixture, self._pipeline.front_end.voter.mount
-        heading = self._heading.at(self._periods.cursor) if self._periods else 0.0
-        bearings = (mixture.bearings[0] - heading).tolist()
-        x, y, _ = np.transpose(list(map(mount.direction, bearings, mixture.heights[0].tolist())))
+        mixture, view = self._pipeline.tracker.mixture, self._pipeline.tracker.view
+        bearings, heights = mixture.bearings[0].tolist(), mixture.heights[0].tolist()
+        x, y, _ = np.transpose(list(map(view.direction, bearings, heights)))
         edges = np.linspace(-np.pi, np.pi, 2 * BINS + 1)
         mass, _ = np.histogram(wrap(np.arctan2(y, x)), edges, weights=mixture.weights[0])
         return (edges[1:] + edges[:-1]) / 2, mass.astype(float)
+
+    def _array_pose(self, pose: Pose | None, yaw: float | None) -> Pose | None:
+        """None if it is unknown, as it is when it is not finite."""
+        if pose is None:
+            if yaw is None or not math.isfinite(yaw):
+                return None
+            pose = Pose.from_yaw(yaw)
+        elif yaw is not None or not isinstance(pose, Pose):
+            raise InputError("Give either `pose`, which is a srpnmf_ros.Pose, or `yaw`.")
+        pose = pose.normalized()
+        return pose @ self._mounting if pose and pose.of_base else pose
 
     def _seek(self, first_sample: int | None) -> Periods:
         if first_sample is not None:

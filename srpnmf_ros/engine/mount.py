@@ -1,4 +1,4 @@
-"""Between the array's frame and a level one that keeps still while the robot turns."""
+"""How the array sits on the robot, and which directions it can report."""
 
 import math
 from collections.abc import Sequence
@@ -7,80 +7,49 @@ import numpy as np
 from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.geometry import MicArray, Shape
+from srpnmf_ros.acoustics.pose import ORIGIN, Pose, Vector
 from srpnmf_ros.errors import InputError
-
-Vector = tuple[float, float, float]
-
-STEEPEST = 0.999  # as a sine; a direction keeps its azimuth
 
 
 class Mount:
-    """How the array sits on the robot. A *bearing* is an angle about the up axis, in turns."""
+    """`rows` takes a vector from the array's frame to the robot's, whose z axis is up."""
 
     def __init__(self, array: MicArray, up_axis: Sequence[float]) -> None:
-        up = np.array(up_axis) / np.linalg.norm(up_axis)
-        ahead = np.eye(3)[0 if abs(up[0]) < 0.9 else 1]
-        ahead = ahead - up * (ahead @ up)
-        ahead /= np.linalg.norm(ahead)
-        level = np.array([ahead, np.cross(up, ahead), up])
-        self.to_level: NDArray[np.float32] = level.astype(np.float32)
-        self.array = array
-        self.one_sided = array.is_mirrored_about(up)
+        self.array, self.rows = array, mounting(up_axis).rows
+        self.up = self.rows[2]
+        self.along, self.facing = tuple(array.axes[0].tolist()), tuple(array.facing.tolist())
+        self.one_sided = array.is_mirrored_about(np.array(self.up))
+        level = np.array(self.rows)
         if array.shape is Shape.LINE:
             # A line hears only the angle to itself, so its talkers are taken to be level.
-            along, facing, _ = array.axes
-            side = np.cross(up, along)
+            side = np.cross(self.up, self.along)
             if np.linalg.norm(side) < 0.2:
                 raise InputError("up_axis runs along the line of microphones. Mount it level.")
-            side *= (1 if side @ facing >= 0 else -1) / np.linalg.norm(side)
-            laid_level = np.outer(along, along) + np.outer(side, facing)
-            self.to_level = (level @ laid_level).astype(np.float32)
-        self._level_to_axes = (array.axes @ level.T).tolist()
-        self._axes_to_array = array.axes.T.tolist()
+            side *= (1 if side @ self.facing >= 0 else -1) / np.linalg.norm(side)
+            level = level @ (np.outer(self.along, self.along) + np.outer(side, self.facing))
+        self.to_level: NDArray[np.float32] = level.astype(np.float32)  # for votes
 
-    def direction(self, bearing: float, height: float) -> Vector:
-        """The unit vector in the array's frame, on its facing side. `height` is along up."""
-        height = max(-STEEPEST, min(height, STEEPEST))
-        radius = math.sqrt(1 - height * height)
-        level = radius * math.cos(math.tau * bearing), radius * math.sin(math.tau * bearing), height
-        a, b, c = _apply(self._level_to_axes, level)
-        if self.array.shape is Shape.LINE:
-            b, c = math.hypot(b, c), 0.0
-        elif self.array.shape is Shape.PLANE:
-            c = abs(c)
-        return _apply(self._axes_to_array, (a, b, c))
-
-
-def _apply(matrix: list[list[float]], vector: Vector) -> Vector:
-    """For one vector, plain arithmetic is several times quicker than numpy."""
-    x, y, z = vector
-    (a, b, c), (d, e, f), (g, h, i) = matrix
-    return a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
+    def folded(self, direction: Vector) -> Vector:
+        """The unit vector on the array's facing side that sounds the same as `direction`."""
+        if self.array.shape is Shape.SPACE:
+            return direction
+        (x, y, z), (fx, fy, fz) = direction, self.facing
+        if self.array.shape is Shape.PLANE:
+            behind = 2 * min(x * fx + y * fy + z * fz, 0)
+            return x - behind * fx, y - behind * fy, z - behind * fz
+        ax, ay, az = self.along
+        along = x * ax + y * ay + z * az
+        across = math.sqrt(max(1 - along * along, 0))
+        return along * ax + across * fx, along * ay + across * fy, along * az + across * fz
 
 
-class Heading:
-    """How far the robot has turned, in turns. It keeps still while the yaw is unknown."""
-
-    def __init__(self) -> None:
-        self._yaw: float | None = None
-        self._sample = 0
-        self._turned = 0.0
-        self.rate = 0.0  # turns a sample
-
-    def update(self, sample: int, yaw: float | None) -> None:
-        """Take the yaw, in radians, at a later sample."""
-        if yaw is not None and not math.isfinite(yaw):
-            yaw = None
-        change = 0.0
-        if yaw is not None and self._yaw is not None:
-            change = math.remainder((yaw - self._yaw) / math.tau, 1)
-        self.rate = change / max(sample - self._sample, 1)
-        self._turned = math.remainder(self._turned + change, 1)
-        self._yaw, self._sample = yaw, sample
-
-    def at(self, sample: int) -> float:
-        """Interpolated between the last two updates."""
-        return self._turned - self.rate * (self._sample - sample)
+def mounting(up_axis: Sequence[float]) -> Pose:
+    """The array on the robot, with its x axis as far ahead as can be, or y if x is nearly up."""
+    x, y, z = (each / math.hypot(*up_axis) for each in up_axis)
+    pitch, roll = math.atan2(-x, math.hypot(y, z)), math.atan2(y, z)
+    ahead, left, _ = Pose.from_angles(0.0, pitch, roll).rotation[:, 1]
+    yaw = 0.0 if abs(x) < 0.9 else -math.atan2(left, ahead)
+    return Pose.from_angles(yaw, pitch, roll, ORIGIN)
 
 
 def in_sectors(directions: NDArray[np.floating], sectors: Sequence[float]) -> NDArray[np.bool_]:

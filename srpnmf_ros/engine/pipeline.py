@@ -2,6 +2,7 @@
 
 from srpnmf_ros.acoustics.geometry import MicArray
 from srpnmf_ros.acoustics.periods import Period
+from srpnmf_ros.acoustics.pose import Pose
 from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.engine.frontend.front_end import FrontEnd
@@ -23,10 +24,10 @@ class Pipeline:
         self.front_end.restart()
         self.tracker.restart(self.settings, self.front_end.voter)
 
-    def estimate(self, period: Period, heading: float, turning: float) -> Estimate:
-        """`heading` is in turns at the period's end, and `turning` in turns a second."""
+    def estimate(self, period: Period, pose: Pose | None = None) -> Estimate:
+        """`pose` is the array's at the period's end."""
         votes = self.front_end.hear(period, self.settings)
         if self.front_end.microphones.misled:
             self.tracker.restart(self.settings, self.front_end.voter)
         mount = self.front_end.voter.mount
-        return self.tracker.follow(period, votes, mount, heading, turning, self.settings)
+        return self.tracker.follow(period, votes, mount, pose, self.settings)

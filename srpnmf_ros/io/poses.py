@@ -117,7 +117,7 @@ class ImuTurns:
         if attitude is None:
             return math.nan
         last, self._attitude = self._attitude, attitude
-        return (attitude @ last.inverse()).yaw if last else attitude.yaw - self._yaw
+        return last.turn_to(attitude, about=last.rows[2]) if last else attitude.yaw - self._yaw
 
     def _up(self, message: Any, stamp_ns: int, elapsed: float) -> Vector:
         """The vertical in the sensor's frame (REP-145)."""

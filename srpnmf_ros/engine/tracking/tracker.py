@@ -1,14 +1,22 @@
 """The tracker's stages, in order."""
 
+import math
+
+import numpy as np
+
 from srpnmf_ros.acoustics.periods import Period
+from srpnmf_ros.acoustics.pose import Pose
 from srpnmf_ros.config.settings import Settings
-from srpnmf_ros.engine.estimate import Estimate
+from srpnmf_ros.engine.estimate import Estimate, Source
 from srpnmf_ros.engine.frontend.votes import Voter, Votes
+from srpnmf_ros.engine.motion import Viewpoint, seen_after
 from srpnmf_ros.engine.mount import Mount
 from srpnmf_ros.engine.network import Calibration
-from srpnmf_ros.engine.tracking.counting import Counter, count_posterior
-from srpnmf_ros.engine.tracking.identity import Identities, outside
+from srpnmf_ros.engine.tracking.counting import Counter, Peak, count_posterior
+from srpnmf_ros.engine.tracking.identity import Identities
+from srpnmf_ros.engine.tracking.masks import Masks
 from srpnmf_ros.engine.tracking.mixture import Mixture
+from srpnmf_ros.engine.tracking.place import NEARNESS
 
 
 class Tracker:
@@ -16,7 +24,7 @@ class Tracker:
 
     def __init__(self, settings: Settings, voter: Voter, calibration: Calibration) -> None:
         self._calibration = calibration
-        self.identities = Identities()
+        self.next_id = 1
         self.restart(settings, voter)
 
     def restart(self, settings: Settings, voter: Voter) -> None:
@@ -24,26 +32,86 @@ class Tracker:
         periods = round(settings["window"] / period)
         self.mixture = Mixture(periods, period, voter.capacity, voter.mount.one_sided)
         self.counter = Counter(self.mixture, self._calibration.talker)
-        self.identities.forget()
+        self.view, self._masks = Viewpoint(voter.mount), Masks()
+        self._talkers, self._sounds = Identities(self._new_id), Identities(self._new_id)
+        self._peaks: list[Peak] = []
+        self._posed = 0.0  # s; when the pose was last known
 
     def follow(
         self,
         period: Period,
         votes: Votes | None,
         mount: Mount,
-        heading: float,
-        turning: float,
+        pose: Pose | None,
         settings: Settings,
     ) -> Estimate:
-        """`heading` is in turns at the period's end, and `turning` in turns a second."""
+        """`pose` is the array's at the period's end."""
+        time, elapsed = period.time, (1 + period.skipped) * self.mixture.period
+        view = self._move(mount, pose, time, elapsed)
         self.mixture.advance(1 + period.skipped)
         if votes:
-            # The robot's own sounds turn with it, and would smear across the room.
-            votes = votes.outside(settings["ignore_sectors"]) if abs(turning) > 0.01 else votes
-            self.mixture.add(votes, heading - turning * votes.ages)
-        peaks = self.counter.weigh(settings["counting.evidence"])
-        peaks = outside(settings["ignore_sectors"], peaks, mount, heading)
+            headings = (
+                view.heading - view.turn / elapsed * votes.ages if view.turn else view.heading
+            )
+            self.mixture.add(votes, headings)
+        self._peaks = self.counter.weigh(settings["counting.evidence"])
+        peaks = self._masks.visible(self._peaks, view, settings)
         posterior = count_posterior(peaks, settings["counting.max_sources"])
-        talkers = peaks[: posterior.index(max(posterior))]
-        sources = self.identities.follow(talkers, period.time, mount, heading)
-        return Estimate(period.time, period.end, tuple(posterior), sources)
+        count = posterior.index(max(posterior))
+        others = [
+            peak._replace(probability=peak.sound) for peak in peaks[count:] if peak.sound > 0.5
+        ]
+        sources = self._report(self._talkers, peaks[:count], time, settings)
+        sounds = self._report(self._sounds, sorted(others, reverse=True), time, settings)
+        return Estimate(time, period.end, tuple(posterior), sources, sounds, pose)
+
+    def _move(self, mount: Mount, pose: Pose | None, time: float, elapsed: float) -> Viewpoint:
+        before = self.view
+        if pose or before.pose or mount is not before.mount:
+            self.view = Viewpoint(mount, pose, before, elapsed)
+        if self.view.jumped:
+            for track in self._talkers.remembered + self._sounds.remembered:
+                if track.reported >= self._posed:
+                    track.settle(self.view)
+        elif self.view.moves_peaks or (self.view.turn and self._masks.on_board):
+            self._carry_peaks(before)
+        if pose:
+            self._posed = time
+        return self.view
+
+    def _carry_peaks(self, before: Viewpoint) -> None:
+        """Move each peak to where the array will now hear it, so that it need not seem to walk."""
+        view, serials = self.view, self.mixture.serials
+        tracks = self._sounds.by_serial | self._talkers.by_serial
+        turns, lifts = [0.0] * len(serials), [0.0] * len(serials)
+        for peak in self._peaks:
+            if peak.serial not in serials:
+                continue
+            index = serials.index(peak.serial)
+            if peak.serial in self._masks.on_board:
+                turns[index] = view.turn
+                continue
+            if track := tracks.get(peak.serial):
+                ray, next_ray = track.ray, track.next_ray(view)
+            else:
+                ray = before.ray(before.direction(peak.bearing, peak.height))
+                nearness = self._masks.nearness.get(peak.serial, NEARNESS)
+                next_ray = seen_after(ray, view.step * nearness)
+            (bearing, height), (next_bearing, next_height) = before.peak(ray), view.peak(next_ray)
+            turns[index] = math.remainder(next_bearing - bearing, 1)
+            lifts[index] = next_height - height
+        self.mixture.carry(np.array([turns, lifts], np.float32))
+
+    def _report(
+        self, identities: Identities, peaks: list[Peak], time: float, settings: Settings
+    ) -> tuple[Source, ...]:
+        if not (peaks or identities.by_serial):
+            return ()
+        tracks = identities.match(peaks, time, self.view, settings["id_memory"])
+        for track, peak in zip(tracks, peaks, strict=True):
+            track.update(peak, time, self.view, self.mixture)
+        return tuple([track.source(self.view) for track in tracks])
+
+    def _new_id(self) -> int:
+        self.next_id += 1
+        return self.next_id - 1

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import multiprocessing
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -19,6 +19,7 @@ from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.device.choice import Device, DeviceError, DeviceRequest, is_named
 from srpnmf_ros.io.device.clock import ClockOffset, SampleClock
 from srpnmf_ros.io.device.process import RETRY, Chunk, Format
+from srpnmf_ros.io.device.wire import Wire
 from srpnmf_ros.io.stream import Block
 from srpnmf_ros.values import SAMPLE_RATES
 
@@ -178,12 +179,13 @@ class Microphone:
 
 
 class _Process:
-    """The near end of `device_process`."""
+    """The near end of `process.serve`."""
 
     def __init__(self, request: DeviceRequest | None) -> None:
-        self._connection, theirs = multiprocessing.Pipe()
+        ours, theirs = socket.socketpair()
+        self._wire = Wire(ours)
         with theirs:
-            self._connection.send(request)
+            self._wire.send(request)
             self._child = subprocess.Popen(
                 [sys.executable, "-c", "import srpnmf_ros.io.device.process as p; p.serve()"],
                 stdin=theirs.fileno(),
@@ -196,12 +198,14 @@ class _Process:
     def receive(self, timeout: float) -> object:
         """The next message: None if none came in time, and an EOFError if none ever will."""
         try:
-            return self._connection.recv() if self._connection.poll(timeout) else None
-        except (EOFError, OSError):
-            return EOFError()
+            return self._wire.receive(timeout)
+        except TimeoutError:
+            return None
+        except EOFError as error:
+            return error
 
     def kill(self) -> None:
         self._child.kill()
         with suppress(subprocess.TimeoutExpired):  # stuck in a driver; Python reaps it later
             self._child.wait(LATE)
-        self._connection.close()
+        self._wire.close()

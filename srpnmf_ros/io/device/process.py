@@ -9,28 +9,26 @@ from __future__ import annotations
 
 import itertools
 import os
+import select
 import signal
+import socket
 import threading
 import time
-from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from srpnmf_ros.io.device.choice import Device, DeviceError, DeviceRequest, busy, choose
+from srpnmf_ros.io.device.wire import Wire
 
 RETRY = 0.7  # s between attempts; each costs some 20 ms of CPU
 BACKLOG = 2.0  # s of audio that wait for a slow reader, before the oldest goes
-DEVICE_BUFFER = 0.2  # s that the callback may be late without an overrun
+SEND_WAIT = 0.02  # s that a slow reader may keep us from the device
+DEVICE_BUFFER = 0.2  # s that we may be late without an overrun
 DEVICE_UNAVAILABLE = -9985  # PortAudio's code for EBUSY
 CARDS = Path("/proc/asound/cards")
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     """What was opened."""
 
     device: str
@@ -38,9 +36,8 @@ class Format:
     sample_rate: int
 
 
-@dataclass(frozen=True)
-class Chunk:
-    """What one callback got."""
+class Chunk(NamedTuple):
+    """One period of audio."""
 
     number: int  # from 0; a missing number was dropped from the backlog
     arrival: float  # s on the monotonic clock, which all processes share
@@ -51,16 +48,17 @@ class Chunk:
 def serve() -> None:
     """Answer the request that comes on standard input, a socket."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's business
-    parent = Connection(0)
-    request = parent.recv()
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    end = socket.socket(fileno=0)
+    parent = Wire(end)
+    request = parent.receive()
+    threading.Thread(target=_exit_with, args=(end,), daemon=True).start()
     try:
         import sounddevice
 
-        if request is None:
-            parent.send(_devices(sounddevice))
+        if isinstance(request, DeviceRequest):
+            _record(sounddevice, request, Wire(end, round(BACKLOG / request.period)))
         else:
-            _record(sounddevice, request, parent.send)
+            parent.send(_devices(sounddevice))
     except (ImportError, OSError) as error:
         remedy = "Install them: `sudo apt install libportaudio2` and `pip install sounddevice`."
         parent.send(DeviceError(f"Recording needs PortAudio and sounddevice ({error}). {remedy}"))
@@ -70,10 +68,9 @@ def serve() -> None:
         os._exit(0)  # closing a dead stream can block
 
 
-def _exit_with(parent: Connection) -> None:
+def _exit_with(parent: socket.socket) -> None:
     """Free the device when the parent goes, however it goes."""
-    with suppress(OSError):
-        parent.poll(None)
+    select.select([parent], [], [])
     os._exit(0)
 
 
@@ -90,42 +87,31 @@ def _devices(sounddevice: Any) -> list[Device]:
     ]
 
 
-def _record(sounddevice: Any, request: DeviceRequest, send: Callable[[object], None]) -> None:
-    backlog: deque[Chunk | None] = deque(maxlen=round(BACKLOG / request.period))
-    waiting = threading.Semaphore(0)
-    numbers = itertools.count()
-    overruns = 0
-
-    def put(chunk: Chunk | None = None) -> None:
-        backlog.append(chunk)
-        waiting.release()
-
-    def copy(data: Any, _frames: int, _time: object, status: Any) -> None:
-        nonlocal overruns
-        overruns += status.input_overflow
-        put(Chunk(next(numbers), time.monotonic(), overruns, bytes(data)))
-
+def _record(sounddevice: Any, request: DeviceRequest, parent: Wire) -> None:
     while True:
         try:
-            stream, opened = _open(sounddevice, request, callback=copy, finished_callback=put)
+            stream, opened = _open(sounddevice, request)
             break
         except DeviceError as error:
-            send(error)
+            parent.send(error)
         time.sleep(RETRY)
         # PortAudio looks for devices only when it starts, and sounddevice has no public restart.
         sounddevice._terminate()
         sounddevice._initialize()
 
     stream.start()
-    send(opened)
-    while waiting.acquire():
-        if backlog:
-            if (chunk := backlog.popleft()) is None:
-                return
-            send(chunk)
+    parent.send(opened)
+    overruns = 0
+    for number in itertools.count():
+        try:
+            data, overran = stream.read(stream.blocksize)
+        except sounddevice.PortAudioError:  # the device has gone
+            return
+        overruns += overran
+        parent.send(Chunk(number, time.monotonic(), overruns, bytes(data)), SEND_WAIT)
 
 
-def _open(sounddevice: Any, request: DeviceRequest, **callbacks: Callable) -> tuple[Any, Format]:
+def _open(sounddevice: Any, request: DeviceRequest) -> tuple[Any, Format]:
     cards = CARDS.read_text(errors="replace") if CARDS.exists() else ""
     device = choose(request, _devices(sounddevice), cards)
     channels = request.channels_on(device)
@@ -139,7 +125,6 @@ def _open(sounddevice: Any, request: DeviceRequest, **callbacks: Callable) -> tu
                 dtype="float32",
                 blocksize=round(request.period * rate),
                 latency=DEVICE_BUFFER,
-                **callbacks,
             )
         except sounddevice.PortAudioError as error:
             if DEVICE_UNAVAILABLE in error.args:

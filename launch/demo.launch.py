@@ -12,9 +12,11 @@ def generate_launch_description():
 
 def actions(arguments):
     array = {"array.name": RECORDING.array}
+    # demo_node ends the launch. Looped, the audio doesn't stop while it works out the score.
+    playing = {"file": str(RECORDING.file), "loop": True}
     return [
         *launching.rviz(arguments, "mic_array"),
         launching.node("demo_node", arguments),
         launching.node("localization_node", arguments, array),
-        launching.node("capture_node", arguments, array | {"file": str(RECORDING.file)}),
+        launching.node("capture_node", arguments, array | playing),
     ]

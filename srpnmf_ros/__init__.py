@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from srpnmf_ros.acoustics.geometry import MicArray
+    from srpnmf_ros.acoustics.pose import Pose
+    from srpnmf_ros.checks.faults import Fault, FaultWarning
     from srpnmf_ros.config.arrays import load_array
     from srpnmf_ros.config.settings import Settings
     from srpnmf_ros.engine.estimate import Estimate, Source
@@ -15,13 +17,27 @@ if TYPE_CHECKING:
 # The generated `msg` package lives in the install tree, which a checkout would otherwise hide.
 __path__ = extend_path(__path__, __name__)
 
-__all__ = ["Estimate", "InputError", "Localizer", "MicArray", "Settings", "Source", "load_array"]
+__all__ = [
+    "Estimate",
+    "Fault",
+    "FaultWarning",
+    "InputError",
+    "Localizer",
+    "MicArray",
+    "Pose",
+    "Settings",
+    "Source",
+    "load_array",
+]
 
 _MODULES = {
     "Estimate": "engine.estimate",
+    "Fault": "checks.faults",
+    "FaultWarning": "checks.faults",
     "InputError": "errors",
     "Localizer": "engine.localizer",
     "MicArray": "acoustics.geometry",
+    "Pose": "acoustics.pose",
     "Settings": "config.settings",
     "Source": "engine.estimate",
     "load_array": "config.arrays",

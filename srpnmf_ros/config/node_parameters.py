@@ -10,8 +10,6 @@ from srpnmf_ros.config.settings import SETTINGS, Setting
 from srpnmf_ros.errors import InputError, unknown
 from srpnmf_ros.values import SAMPLE_RATES, as_text
 
-Switch = Setting
-
 
 class Paths(Setting):
     """A parameter that is one path, or a list of them."""

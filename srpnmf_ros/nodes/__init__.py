@@ -9,7 +9,6 @@ from typing import Any
 
 from srpnmf_ros.errors import InputError
 
-LISTENING = "Listening to"  # what the localization node prints once it has subscribed
 REFUSED = 2  # the exit status of a node that won't start; a crash gives 1
 BAG_HEADING = "bag_heading"  # the topic on which a played bag's poses go with its audio
 RESEND_WAIT = 1.0  # s in which DDS sends a lost message again

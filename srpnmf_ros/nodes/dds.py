@@ -4,24 +4,35 @@ from __future__ import annotations
 
 import os
 import re
+import sys
+from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 from ament_index_python import PackageNotFoundError, get_package_share_directory
+from rclpy.utilities import get_rmw_implementation_identifier
 
-FOLDER = Path(__file__).parent
+PROFILES = Path(__file__).with_name("profiles")
+SHARE_AUDIO = re.compile(r"share_audio\W+(true|y|yes|on)\b", re.IGNORECASE)
 # What in a profile may stop processes on one host from meeting over loopback.
 ROUTING = re.compile(
     r"transport|discoveryProtocol|locator|initialPeersList|easy_mode", re.IGNORECASE
 )
 LOOPBACK_SERVERS = re.compile(r"(;|(127\.0\.0\.1|localhost)(:\d+)?)*")
 OVER_UDP = re.compile(r"((DEFAULT|UDPv4)(\?.*)?)?")
+NOT_CONFINED = (
+    "Other hosts may be able to listen to the audio. It can't be confined to this host because {}. "
+    "Restrict it yourself (see docs/network.md), or set share_audio to true to share it."
+)
 
 
 def use_profile() -> None:
     """Have Fast DDS read our profile, unless it will read the user's. Call before `rclpy.init`."""
     version = fast_dds_version()
-    if version and not user_profiles():
-        os.environ[f"{_names(version)[0]}_DEFAULT_PROFILES_FILE"] = str(_own_profile(version))
+    if version and not _profiles():
+        kind = "shared" if _seems_shared() or _obstacle() else "confined"
+        variable = f"{_names(version)[0]}_DEFAULT_PROFILES_FILE"
+        os.environ[variable] = str(PROFILES / f"{kind}{version}.xml")
 
 
 def fast_dds_version() -> int | None:
@@ -33,20 +44,39 @@ def fast_dds_version() -> int | None:
     return 3 if ">fastdds<" in manifest.read_text() else 2
 
 
-def user_profiles() -> list[Path]:
-    """The profiles, other than ours, that Fast DDS reads in this environment and folder."""
-    version = fast_dds_version() or 2
-    names = _names(version)
+def _profiles() -> list[Path]:
+    """The profiles that Fast DDS reads in this environment and folder."""
+    names = _names(fast_dds_version() or 2)
     named = [os.environ.get(f"{name}_DEFAULT_PROFILES_FILE", "") for name in names]
     files = map(Path, [*named, f"DEFAULT_{names[0]}_PROFILES.xml"])
-    return [file for file in files if file.is_file() and file != _own_profile(version)]
+    return [file for file in files if file.is_file()]
 
 
-def obstacle(middleware: str) -> str:
-    """What would leave this host's own subscribers without audio if it were bound to loopback."""
+def can_confine(warn: Callable[[str], object]) -> bool:
+    """Whether this host's own subscribers would get audio that is bound to loopback."""
+    if obstacle := _obstacle():
+        warn(NOT_CONFINED.format(obstacle))
+    return not obstacle
+
+
+def loopback_environment() -> dict[str, str]:
+    """Variables that keep a whole process on its host."""
+    names = _names(fast_dds_version() or 2)
+    return {
+        "FASTRTPS_DEFAULT_PROFILES_FILE": "",
+        f"{names[0]}_DEFAULT_PROFILES_FILE": str(PROFILES / "loopback.xml"),
+        "SKIP_DEFAULT_XML_FILE": "1",
+        # For either of these ROS would add a transport that reaches other hosts.
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
+        "ROS_LOCALHOST_ONLY": "",
+    }
+
+
+def _obstacle() -> str:
+    middleware = get_rmw_implementation_identifier()
     if "fastrtps" not in middleware:
         return f"the middleware is {middleware}, not Fast DDS"
-    for file in user_profiles():
+    for file in _profiles():
         settings = re.sub(r"<!--.*?-->", "", file.read_text(errors="replace"), flags=re.DOTALL)
         if ROUTING.search(settings):
             return f"your Fast DDS profile {file} chooses transports or peers"
@@ -66,5 +96,11 @@ def _names(version: int) -> tuple[str, ...]:
     return ("FASTRTPS",) if version == 2 else ("FASTDDS", "FASTRTPS")
 
 
-def _own_profile(version: int) -> Path:
-    return FOLDER / f"fastdds{version}.xml"
+def _seems_shared() -> bool:
+    """A guess at `share_audio`, as a profile is read before any node can read a parameter.
+
+    It only tunes the traffic. Who can hear the audio never depends on it.
+    """
+    files = [Path(path) for flag, path in pairwise(sys.argv) if flag == "--params-file"]
+    texts = [file.read_text(errors="replace") for file in files if file.is_file()]
+    return any(SHARE_AUDIO.search(text) for text in [*sys.argv, *texts])

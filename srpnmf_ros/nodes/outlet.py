@@ -15,7 +15,6 @@ from pathlib import Path
 from rclpy.context import Context
 from rclpy.node import Node
 from rclpy.publisher import Publisher
-from rclpy.utilities import get_rmw_implementation_identifier
 
 from srpnmf_ros.nodes import dds
 
@@ -25,15 +24,8 @@ class AudioOutlet:
 
     def __init__(self, node: Node, share: bool) -> None:
         self._owner = self._node = node
-        obstacle = "" if share else dds.obstacle(get_rmw_implementation_identifier())
-        if not share and not obstacle:
-            obstacle = self._confine()
-        if obstacle:
-            node.get_logger().warning(
-                f"Other hosts may be able to listen to the audio. It can't be confined to this "
-                f"host because {obstacle}. Restrict it yourself (see docs/network.md), or set "
-                "share_audio to true if that is what you want."
-            )
+        if not share and dds.can_confine(node.get_logger().warning):
+            self._confine()
         self.reach = "the network" if self._node is node else "this host"
 
     def adopt(self, publisher: Publisher) -> Publisher:
@@ -55,8 +47,7 @@ class AudioOutlet:
             self._node.context.shutdown()
             self._node = self._owner
 
-    def _confine(self) -> str:
-        """Move to a participant on loopback, or say why not."""
+    def _confine(self) -> None:
         before = _sockets()
         context = Context()
         context.init(domain_id=self._owner.context.get_domain_id(), initialize_logging=False)
@@ -74,8 +65,8 @@ class AudioOutlet:
                     each.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
         except PermissionError:
             self.close()
-            return "Linux before 5.7 lets only root bind a socket to an interface"
-        return ""
+            reason = "Linux before 5.7 lets only root bind a socket to an interface"
+            self._owner.get_logger().warning(dds.NOT_CONFINED.format(reason))
 
 
 def _sockets() -> set[tuple[str, int]]:

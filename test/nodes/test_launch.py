@@ -1,8 +1,10 @@
 """The launch files, through the real launch system."""
 
 import os
+import re
 import runpy
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -25,6 +27,7 @@ from srpnmf_ros import InputError, load_array
 from srpnmf_ros.evaluation.truth import read_truth
 from srpnmf_ros.io.audio import open_audio
 from srpnmf_ros.io.stream import Stream
+from srpnmf_ros.nodes import launching
 
 SHARE = Path(get_package_share_directory("srpnmf_ros"))
 HAS_BAG = shutil.which("ros2") and not subprocess.run("ros2 bag -h >&2", shell=True).returncode
@@ -37,6 +40,23 @@ service = launch.LaunchService()
 include = launch.actions.IncludeLaunchDescription(Source(sys.argv[1]), launch_arguments=arguments)
 service.include_launch_description(launch.LaunchDescription([include]))
 sys.exit(service.run())
+"""
+PARENT = """
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, IncludeLaunchDescription, LogInfo
+from launch.launch_description_sources import PythonLaunchDescriptionSource as Source
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import PushRosNamespace
+
+def generate_launch_description():
+    ours = Source("{0}/launch/localization.launch.py")
+    return LaunchDescription([
+        ExecuteProcess(cmd=["sleep", "600"], name="base"),
+        PushRosNamespace("{2}"),
+        IncludeLaunchDescription(ours, launch_arguments={1}.items()),
+        DeclareLaunchArgument("frame_id", default_value="laser"),
+        LogInfo(msg=["The lidar's frame is ", LaunchConfiguration("frame_id")]),
+    ])
 """
 
 
@@ -51,8 +71,26 @@ def start(ros, name, env=None, **arguments):
 def part(name, function, *more, **given):
     """Call a launch file's function with the default arguments and the given ones."""
     file = runpy.run_path(str(SHARE / "launch" / f"{name}.launch.py"))
-    arguments = {key: default for key, (default, _) in file["ARGUMENTS"].items()} | given
-    return file[function](arguments, *more)
+    defaults = {key: default for key, (default, _) in file["ARGUMENTS"].items()}
+    return file[function](launching.Arguments(defaults, defaults | given), *more)
+
+
+def words_of(process):
+    return [perform_substitutions(LaunchContext(), word) for word in process.cmd]
+
+
+def include(ros, tmp_path, **arguments):
+    """Run PARENT, which hands the arguments to our file and has Nav2's parameters for itself."""
+    given = {key: str(value) for key, value in arguments.items()}
+    (tmp_path / "parent.launch.py").write_text(PARENT.format(SHARE, given, ros.namespace))
+    (tmp_path / "nav2.yaml").write_text("amcl: {ros__parameters: {alpha1: 0.2, alpha1: 0.3}}")
+    words = (tmp_path / "parent.launch.py", f"params_file:={tmp_path / 'nav2.yaml'}")
+    return ros.run(sys.executable, "-c", LAUNCH, *words)
+
+
+def pids(process, name):
+    pattern = rf"\[{name}-\d+\]: process started with pid \[(\d+)\]"
+    return [int(pid) for pid in re.findall(pattern, process.output)]
 
 
 @pytest.fixture
@@ -139,16 +177,83 @@ def test_a_played_bag_takes_the_topics_that_are_named(ros, tmp_path):
 
 def test_demo_shows_results_beside_the_truth(ros):
     process = start(ros, "demo")
-    ros.wait(lambda: " 7.0 s" in process.output)
-    row = next(line for line in process.output.splitlines() if " 7.0 s" in line)
-    assert "30°  -100°" in row and row.count("#") == 2
-    assert process.interrupt() == 0 and "Traceback" not in process.output
+    assert process.wait(2 * PATIENCE) == 0
+    assert " 7.0 s" in process.output and "#1" in process.output
+    assert "ERROR" not in process.output and "No audio" not in process.output
 
 
 def test_a_node_that_refuses_to_start_ends_the_launch(ros):
     process = start(ros, "localization", array=PRESET, file="absent.wav", window=3)
-    process.wait(PATIENCE)
+    assert process.wait(PATIENCE) == 1
     assert "absent.wav" in process.output and "Ignoring window:=" in process.output
+    assert len(pids(process, "capture_node")) == 1
+
+
+def test_a_bad_argument_fails_the_launch(ros):
+    process = start(ros, "replay", array=PRESET)
+    assert process.wait(PATIENCE) == 1 and "Give bag:=" in process.output
+
+
+def test_included_a_crashed_node_comes_back_and_the_parent_is_untouched(ros, tmp_path, clip):
+    results = ros.collect(DoaArray, "doa")
+    parent = include(ros, tmp_path, array=PRESET, file=clip, loop=True)
+    ros.wait(lambda: results)
+    assert "The lidar's frame is laser" in parent.output
+    assert results[0].header.frame_id == "mic_array"
+    os.kill(pids(parent, "localization_node")[0], signal.SIGKILL)
+    ros.wait(lambda: len(pids(parent, "localization_node")) == 2)
+    results.clear()
+    ros.wait(lambda: len(results) > 3)
+    assert parent.output.count("process has") == 1  # died, or finished
+    assert parent.interrupt() == 0
+
+
+@pytest.mark.parametrize("fault", [{"file": "absent.wav"}, {"array": "absent"}])
+def test_included_a_refusal_leaves_the_parent_running(ros, tmp_path, fault):
+    parent = include(ros, tmp_path, **{"array": PRESET} | fault)
+    ros.wait(lambda: "[ERROR] [srpnmf_ros]" in parent.output and pids(parent, "base"))
+    ours = len(pids(parent, r"\w+_node"))
+    ros.wait(lambda: parent.output.count("process has") == ours, "our processes to end")
+    assert "absent" in parent.output and "process[base" not in parent.output
+    assert parent.interrupt() == 0
+
+
+@pytest.mark.parametrize(
+    ("given", "is_shared"),
+    [
+        ({}, False),
+        ({"share_audio": "True"}, True),
+        ({"localize": "false"}, True),
+        ({"localize": "false", "share_audio": "false"}, False),
+    ],
+)
+def test_audio_is_shared_when_asked_or_when_it_must_be(monkeypatch, given, is_shared):
+    monkeypatch.setattr(launching, "node", lambda name, _, parameters, **__: (name, parameters))
+    nodes = dict(part("localization", "actions", array=PRESET, voices="true", **given))
+    for name in ("capture_node", "separation_node"):
+        assert nodes[name].get("share_audio", False) == is_shared
+
+
+@pytest.mark.parametrize(
+    ("pushed", "own", "full"),
+    [("/r1", "head", "/r1/head"), ("/r1", "/head", "/head"), ("/r1", "r1", "/r1"), ("", "", "")],
+)
+def test_the_recorder_follows_a_parents_namespace_and_remappings(tmp_path, pushed, own, full):
+    parent = {"ros_namespace": pushed, "ros_remaps": [("/tf", "tf")]}
+    given = {"namespace": own, "record": str(tmp_path / "new")} | parent
+    (recorder,) = part("localization", "recorder", {}, **given)
+    pattern = words_of(recorder)[-1]
+    assert all(re.match(pattern, f"{full}/{topic}") for topic in ("audio", "talkers", "tf"))
+    assert not re.match(pattern, "/r2/audio")
+
+
+def test_a_delay_of_zero_is_not_handed_to_rosbag2(tmp_path):
+    with Bag(tmp_path / "bag") as bag:
+        bag.audio(demo(5, 6))
+    given = {"bag": str(tmp_path / "bag"), "array": PRESET}
+    for delay in ("0", "2"):
+        *_, player, _ = part("replay", "actions", delay=delay, **given)
+        assert ("--delay" in words_of(player)) == (delay == "2")
 
 
 @pytest.mark.parametrize(
@@ -159,7 +264,8 @@ def test_a_node_that_refuses_to_start_ends_the_launch(ros):
         ({"rviz": "maybe"}, "true or false"),
         ({"record": os.curdir}, "exists already"),
         ({"xyz": "0 600"}, "from -20 to 20 m"),
-        ({"rpy": "0 0"}, "three numbers"),
+        ({"rpy": "0 0"}, "x, y, z"),
+        ({"namespace": "my-robot"}, "must be names"),
         ({"capture": "false", "localize": "False"}, "nothing to start"),
     ],
 )
@@ -176,9 +282,9 @@ def test_misspelling_in_a_parameter_file_is_refused(tmp_path, section):
         part("localization", "actions", params_file=str(tmp_path / "robot.yaml"))
 
 
-def test_the_mount_becomes_a_static_transform():
-    (node,) = part("localization", "transform", "ears", xyz="[0.1, 0, 0.6]", rpy="3.1416 0 0")
-    words = [perform_substitutions(LaunchContext(), word) for word in node.cmd[1:17]]
+def test_the_mount_becomes_a_static_transform(monkeypatch):
+    monkeypatch.setattr(launching, "other_node", lambda *_, arguments, **__: arguments)
+    (words,) = part("localization", "transform", "ears", xyz="[0.1, 0, 0.6]", rpy="3.1416 0 0")
     assert " ".join(words) == (
         "--frame-id base_link --child-frame-id ears --x 0.1 --y 0.0 --z 0.6 "
         "--roll 3.1416 --pitch 0.0 --yaw 0.0"

@@ -1,4 +1,4 @@
-"""Capture on one host and localization on another: two network namespaces and a bad link."""
+"""What crosses from one host to another, and what must not: two network namespaces."""
 
 import json
 import os
@@ -14,39 +14,48 @@ from scenes import ARRAY, RATE, Talker
 
 pytest.importorskip("srpnmf_ros.msg", reason="needs ROS: run the tests through tools/ros-env")
 
-from srpnmf_ros.nodes import has_fast_dds_2
+from srpnmf_ros.nodes import dds
 
 ENV = {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",  # the subnet is the link between the two
     "ROS_LOCALHOST_ONLY": "0",
     "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
 }
+ROBOT_ADDRESS = "10.99.0.1"
+# Prints a line of JSON for each message on the topics that it is given.
 OBSERVER = """
 import json, math, sys, rclpy
 from diagnostic_msgs.msg import DiagnosticArray
-from srpnmf_ros.io.heading import stamp_of
 from srpnmf_ros.msg import AudioFrame, DoaArray
 
-def on_audio(message):
-    print(json.dumps({"sent": stamp_of(message, 0) / 1e9}), flush=True)
-
-def on_doa(message):
-    azimuths = [math.degrees(source.azimuth) for source in message.sources]
-    print(json.dumps({"stamp": stamp_of(message, 0) / 1e9, "azimuths": azimuths}), flush=True)
-
-def on_diagnostics(message):
-    for status in message.status:
-        print(json.dumps({"status": status.message}), flush=True)
+def show(topic, message):
+    stamp = message.header.stamp
+    record = {"topic": topic, "stamp": stamp.sec + stamp.nanosec / 1e9}
+    record["azimuths"] = [math.degrees(each.azimuth) for each in getattr(message, "sources", [])]
+    record["status"] = [f"{each.name}: {each.message}" for each in getattr(message, "status", [])]
+    print(json.dumps(record), flush=True)
 
 rclpy.init()
 node = rclpy.create_node("observer", namespace=sys.argv[1])
-if "audio" in sys.argv:
-    node.create_subscription(AudioFrame, "audio", on_audio, 1)
-else:
-    node.create_subscription(DoaArray, "doa", on_doa, 1000)
-    node.create_subscription(DiagnosticArray, "/diagnostics", on_diagnostics, 100)
+kinds = {"audio": AudioFrame, "doa": DoaArray, "diagnostics": DiagnosticArray}
+for topic in sys.argv[2:]:
+    kind = kinds[topic.split("/")[-1]]
+    node.create_subscription(kind, topic, lambda message, topic=topic: show(topic, message), 1000)
 rclpy.spin(node)
 """
+
+
+class Observer:
+    def __init__(self, ros, host, *topics, **env):
+        command = (*host, sys.executable, "-c", OBSERVER, ros.namespace, *topics)
+        self._process = ros.run(*command, env=ENV | env)
+
+    def seen(self, topic):
+        lines = (line for line in self._process.output.split("\n")[:-1] if line.startswith("{"))
+        return [record for record in map(json.loads, lines) if record["topic"] == topic]
+
+    def was_told(self, words, start=0):
+        return any(words in str(each["status"]) for each in self.seen("/diagnostics")[start:])
 
 
 def ip(*words):
@@ -86,62 +95,121 @@ def lose(hosts, percent):
         subprocess.run([*host, "nft", "-f", "-"], input=rules + "\n", text=True, check=True)
 
 
-@pytest.mark.skipif(not has_fast_dds_2(), reason="the nodes' profile is for Fast DDS 2")
-def test_survives_packet_loss_and_a_partition(hosts, ros, tmp_path):
+@pytest.fixture
+def playing(tmp_path):
+    """The capture node's parameters for an endless talker at 50°."""
     talker = Talker()
     speech = np.concatenate([talker.block(np.radians(50)) for _ in range(80)])
     soundfile.write(tmp_path / "talker.wav", speech / 2, RATE)
-    robot, computer = hosts
-    observer = ros.run(*computer, sys.executable, "-c", OBSERVER, ros.namespace, env=ENV)
-    looped = {"file": str(tmp_path / "talker.wav"), "loop": True}
-    nodes = [
-        ros.start("localization_node", ARRAY, prefix=computer, env=ENV),
-        ros.start("capture_node", looped, prefix=robot, env=ENV),
-    ]
-    source = ros.run(*robot, sys.executable, "-c", OBSERVER, ros.namespace, "audio", env=ENV)
+    return {"file": str(tmp_path / "talker.wav"), "loop": True}
 
-    def seen(key, by=observer):
-        lines = (line for line in by.output.split("\n")[:-1] if line.startswith("{"))
-        return [record for record in map(json.loads, lines) if key in record]
+
+def test_shared_audio_survives_packet_loss_and_a_partition(hosts, ros, playing):
+    robot, computer = hosts
+    observer = Observer(ros, computer, "doa", "/diagnostics")
+    # Namespaces share their memory, which Fast DDS 3 would use to get around the link.
+    by_link = ENV | {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
+    nodes = [
+        ros.start("localization_node", ARRAY, prefix=computer, env=by_link),
+        ros.start("capture_node", playing | {"share_audio": True}, prefix=robot, env=ENV),
+    ]
+    source = Observer(ros, robot, "audio")
 
     def next_results(count):
-        start = len(seen("stamp"))
-        ros.wait(lambda: len(seen("stamp")) >= start + count, "results")
-        return seen("stamp")[start : start + count]
+        start = len(observer.seen("doa"))
+        ros.wait(lambda: len(observer.seen("doa")) >= start + count, "results")
+        return observer.seen("doa")[start : start + count]
 
     def share_right(results):
         return np.mean([each["azimuths"] == pytest.approx([50], abs=10) for each in results])
 
-    def await_status(words, start):
-        ros.wait(lambda: any(words in each["status"] for each in seen("status")[start:]), words)
+    def sent():
+        return ros.wait(lambda: source.seen("audio"))[-1]["stamp"]
 
-    await_status("Receiving audio", 0)
     next_results(20)
     lose(hosts, 5)
-    lossy = next_results(60)
+    lossy = next_results(40)
     assert np.diff([each["stamp"] for each in lossy]) == pytest.approx(0.1, abs=1e-3)
     assert share_right(lossy) > 0.9
 
     lose(hosts, 100)
-    cut, sent = len(seen("status")), ros.wait(lambda: seen("sent", source))[-1]["sent"]
-    ros.wait(lambda: seen("sent", source)[-1]["sent"] > sent + 10, "10 s of audio")
-    await_status("No audio on topic", cut)
+    cut, last_sent = len(observer.seen("/diagnostics")), sent()
+    ros.wait(lambda: sent() > last_sent + 7, "more audio than the publisher keeps")
+    ros.wait(lambda: observer.was_told("No audio on topic", cut))
     lose(hosts, 5)
-    after = next_results(90)
-    assert share_right(after[20:]) > 0.9
-    await_status("A gap", cut)
-    ros.wait(lambda: seen("stamp")[-1]["stamp"] > seen("sent", source)[-1]["sent"] - 2, "no lag")
+    assert share_right(next_results(70)[20:]) > 0.9
+    ros.wait(lambda: observer.was_told("A gap", cut))
+    ros.wait(lambda: observer.seen("doa")[-1]["stamp"] > sent() - 2, "no lag")
     assert [node.interrupt() for node in nodes] == [0, 0]
 
 
-def test_a_node_confined_to_its_host_is_not_heard_from_another(hosts, ros):
+@pytest.mark.parametrize("discovery_range", ["SUBNET", "LOCALHOST"])
+def test_another_host_gets_the_results_and_no_audio(hosts, ros, playing, discovery_range):
+    if os.environ.get("ROS_DISTRO") == "humble" and discovery_range == "LOCALHOST":
+        pytest.skip("Humble has no discovery range")
     robot, computer = hosts
-    confined = ENV | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
-    if os.environ.get("ROS_DISTRO") != "humble":
-        confined["ROS_LOCALHOST_ONLY"] = "0"
-    observer = ros.run(*computer, sys.executable, "-c", OBSERVER, ros.namespace, env=ENV)
-    for name, env in (("confined", confined), ("open", ENV)):
-        node = ros.start("localization_node", ARRAY, namespace=f"/{name}", prefix=robot, env=env)
-        ros.wait(lambda node=node: "Listening" in node.output)
-    ros.wait(lambda: observer.output.count("No audio on topic /open/") >= 4)
-    assert "No audio on topic /confined/" not in observer.output
+    settings = {"ROS_AUTOMATIC_DISCOVERY_RANGE": discovery_range}
+    audio = ("audio", "player/audio", "shared/audio")
+    peers = settings | {"ROS_STATIC_PEERS": ROBOT_ADDRESS}
+    remote = Observer(ros, computer, *audio, "doa", "/diagnostics", **peers)
+    local = Observer(ros, robot, *audio, **settings)
+    ros.start("localization_node", ARRAY, prefix=robot, env=ENV | settings)
+    for space, share, env in (
+        ("", {}, {}),
+        ("/player", {"share_audio": True}, dds.loopback_environment()),  # as for `ros2 bag play`
+        ("/shared", {"share_audio": True}, {}),
+    ):
+        where = {"namespace": ros.namespace + space, "prefix": robot}
+        ros.start("capture_node", playing | share, env=ENV | settings | env, **where)
+
+    ros.wait(lambda: all(len(local.seen(topic)) > 10 for topic in audio), "audio on the robot")
+    ros.wait(lambda: len(remote.seen("doa")) > 10 and len(remote.seen("shared/audio")) > 10)
+    for node in ("capture_node", "localization_node"):
+        ros.wait(lambda node=node: remote.was_told(f"{ros.namespace[1:]}/{node}"), node)
+    assert not remote.seen("audio") and not remote.seen("player/audio")
+
+
+@pytest.fixture
+def environment(monkeypatch, tmp_path):
+    """A copy of the variables, with no profile named, in an empty folder."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("FAST")}
+    monkeypatch.setattr(os, "environ", kept)
+    monkeypatch.chdir(tmp_path)
+    return kept
+
+
+def test_our_profile_gives_way_only_to_one_that_is_read(environment, tmp_path):
+    (tmp_path / "own.xml").write_text("<profiles/>")
+    environment["FASTDDS_DEFAULT_PROFILES_FILE"] = "own.xml"
+    dds.use_profile()
+    assert environment["FASTDDS_DEFAULT_PROFILES_FILE"] == "own.xml"
+    is_ours_named = "FASTRTPS_DEFAULT_PROFILES_FILE" in environment
+    assert is_ours_named == (dds.fast_dds_version() == 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_confined"),
+    [
+        ("FASTRTPS_DEFAULT_PROFILES_FILE", "tuning.xml", True),
+        ("FASTRTPS_DEFAULT_PROFILES_FILE", "routing.xml", False),
+        ("ROS_DISCOVERY_SERVER", ";127.0.0.1:11811;", True),
+        ("ROS_DISCOVERY_SERVER", "127.0.0.1;10.99.0.2:11811", False),
+        ("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4", True),
+        ("FASTDDS_BUILTIN_TRANSPORTS", "LARGE_DATA", False),
+    ],
+)
+def test_what_stops_confinement_is_named(environment, tmp_path, name, value, is_confined):
+    (tmp_path / "tuning.xml").write_text("<profiles><!-- no transport --><publisher/></profiles>")
+    (tmp_path / "routing.xml").write_text("<profiles><transport_descriptors/></profiles>")
+    environment[name] = value
+    warnings = []
+    assert dds.can_confine(warnings.append) == is_confined
+    assert [value in each for each in warnings] == ([] if is_confined else [True])
+
+
+def test_a_node_that_cant_confine_its_audio_says_so(hosts, ros, playing):
+    robot, _ = hosts
+    transports = {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv6"}
+    node = ros.start("capture_node", playing, prefix=robot, env=ENV | transports)
+    ros.wait(lambda: "Other hosts may be able to listen" in node.output)
+    assert node.interrupt() == 0

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.signal import butter, sosfilt
 
 from srpnmf_ros.acoustics.geometry import unit_vectors
+from srpnmf_ros.acoustics.pose import Pose
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation.excerpt import Samples
 from srpnmf_ros.evaluation.room import Points, Room
@@ -84,7 +85,8 @@ def _path(scene: Scene, source: Machine | Loudspeaker, onboard: bool, times: Poi
     place = source.distance * unit_vectors(*np.radians([source.azimuth_deg, source.elevation_deg]))
     if scene.still or not onboard:
         return place
-    return np.array([pose.rotation @ place + pose.position for pose in map(scene.pose_at, times)])
+    mounted = Pose(position=tuple(place))
+    return np.array([(scene.pose_at(time) @ mounted).position for time in times])
 
 
 def _played(loudspeaker: Loudspeaker, sent: Samples, rate: int) -> Samples:

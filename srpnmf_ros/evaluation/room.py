@@ -53,7 +53,9 @@ class Room:
             *(knot[0] for knot in scene.route if knot[0] < scene.duration),
             scene.duration,
         ):
-            self._check_inside(self._microphones + scene.pose_at(time).position, "The array")
+            self._check_inside(
+                self._microphones + np.array(scene.pose_at(time).position), "The array"
+            )
 
         size = np.array(scene.room)
         surface = 2 * size @ np.roll(size, 1)
@@ -127,7 +129,7 @@ class Room:
     def _early(self, place: Points, time: float, facing_deg: float | None) -> Samples:
         """The direct sound and the first echoes, [mic, frame]."""
         pose = self._scene.pose_at(time)
-        sources = self._images + self._mirrors * place - pose.position
+        sources = self._images + self._mirrors * place - np.array(pose.position)
         arrivals = self._on_a_sphere if self._on_sphere else self._in_free_air
         spectrum = arrivals(sources, self._damping, pose)
         if facing_deg is not None:

@@ -133,7 +133,8 @@ def _draw_sources(axes: Axes, times: NDArray[np.float64], estimates: list[Estima
         for time, estimate in zip(times, estimates, strict=True)
         for sound in estimate.sounds
     ]
-    axes.scatter(*np.reshape(sounds, (-1, 2)).T, s=14, c=SOUND_MARK, marker="x", linewidths=0.8)
+    time, azimuth = np.reshape(sounds, (-1, 2)).T
+    axes.scatter(time, azimuth, 14, SOUND_MARK, marker="x", linewidths=0.8)
 
 
 def _draw_confusion(axes: Axes, score: Score, label: str) -> None:

@@ -154,7 +154,7 @@ def _noticed(
     return [
         any(
             match(reports[n], [entry.at(times[n], estimates[n].pose).azimuth_deg])
-            for n in np.flatnonzero(NOTICED.is_allowed(entry, times))
+            for n in np.flatnonzero(NOTICED.is_allowed(entry, times)).tolist()
         )
         for entry in entries
     ]

@@ -29,7 +29,7 @@ Placed = TypeVar("Placed", Speaker, Sound)
 def with_sounds(scene: Scene, rng: Generator, files: Sequence[Path], count: int) -> Scene:
     """Each is played once, about as loud as a talker, from a direction in which there is none."""
     taken, sounds = [each.azimuth_deg for each in scene.speakers], []
-    for number, choice in enumerate(np.resize(rng.permutation(len(files)), count)):
+    for number, choice in enumerate(np.resize(rng.permutation(len(files)), count).tolist()):
         azimuth = placement.free_azimuth(scene.array, taken, rng)
         elevation = placement.elevation(scene.array, rng)
         reach = placement.reach(scene.room, scene.place, azimuth, elevation)

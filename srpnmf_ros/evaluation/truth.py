@@ -22,6 +22,8 @@ MAX_TALKERS = 10_000  # turns in one recording
 WEEK = 7 * 24 * 3600.0  # s
 DIRECTIONS = ("azimuth_deg", "bearing_deg", "position_m")  # an entry has one of them
 
+Readers = Mapping[str, Callable[[str, Any], Any]]  # by key: each takes the key and its value
+
 _time = partial(as_number, limits=(0, WEEK), unit="s")
 _rate = partial(as_number, limits=(-3600, 3600))
 
@@ -155,7 +157,7 @@ def _recording(entry: object, folder: Path) -> Recording:
         file = path(name, value)
         return str(file if file.suffix or os.path.isfile(file) else value)  # noqa: PTH113
 
-    readers = {
+    readers: Readers = {
         "file": lambda name, value: (paths if value and type(value) is list else path)(name, value),
         "array": array,
         "talkers": _entries,
@@ -184,7 +186,7 @@ def _entries(name: str, value: object) -> tuple[Talker, ...]:
 
 
 def _talker(entry: object) -> Talker:
-    readers = {
+    readers: Readers = {
         "azimuth_deg": as_number,
         "bearing_deg": as_number,
         "elevation_deg": partial(as_number, limits=(-90, 90)),
@@ -210,15 +212,13 @@ def _talker(entry: object) -> Talker:
     return talker
 
 
-def _values(
-    entry: object, readers: Mapping[str, Callable[..., Any]], required: Collection[str] = ()
-) -> dict[str, Any]:
+def _values(entry: object, readers: Readers, required: Collection[str] = ()) -> dict[str, Any]:
     given = as_mapping(entry, readers, required)
     return {key: readers[key](key, value) for key, value in given.items()}
 
 
 def _name(key: str, value: object) -> str:
-    """People may be numbered, and `Ann` is `ann`."""
+    """People may be numbered, and letter case is ignored."""
     return as_text(key, str(value) if isinstance(value, int | float) else value).casefold()
 
 

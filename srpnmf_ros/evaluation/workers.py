@@ -55,8 +55,9 @@ def _results(idle: list[Any], tasks: Tasks) -> Iterator[Any]:
                     pipe = idle.pop()
                     busy[pipe], task = waiting.pop()
                     pipe.send(task)
-                for pipe in wait(busy):
-                    done[busy.pop(pipe)] = pipe.recv()  # type: ignore[union-attr]
+                ready: list[Any] = wait(busy)
+                for pipe in ready:
+                    done[busy.pop(pipe)] = pipe.recv()
                     idle.append(pipe)
         except (EOFError, OSError):
             raise InputError(

@@ -63,7 +63,8 @@ def test_the_demo_is_small_and_its_talkers_are_found():
     assert (DEMO / "demo.flac").stat().st_size < 2_000_000
     assert soundfile.info(DEMO / "demo.flac").channels == 6
     (run,) = runs(DEMO)
-    assert run["all"]["f"] > 0.9 and run["all"]["first_report_s"] < 0.5
+    assert run["all"]["recall"] > 0.9 and run["all"]["first_report_s"] < 0.5
+    assert run["all"]["same_id"] == 1
 
 
 def test_tables_json_and_plots_agree_on_simulated_scenes(scenes):

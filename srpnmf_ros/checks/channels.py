@@ -1,0 +1,75 @@
+"""What the channels' levels alone show."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from srpnmf_ros.acoustics.spectra import Floats
+from srpnmf_ros.checks.faults import Fault, Finding
+
+FAINT = 0.01  # of the middle microphone's level: 40 dB down, which no shadow explains
+QUIET = 0.07  # of the loudest's: 23 dB down, which a shadow or a very near source may explain
+DUPLICATE = 1 - 1e-6  # correlation; two microphones' own noise keeps them well below it
+FULL_SCALE = 0.99, 1.01  # floats that go past it are loud, but whole
+CLIPPED_SHARE = 0.002  # of the samples
+RESOLVED_SHARE = 0.25  # of the samples must change, or they hold little but rounding
+MOST_SAMPLES = 2000  # that are looked at in a period
+
+
+class Levels:
+    """Of samples[sample, mic], of which about `most` are looked at."""
+
+    def __init__(self, samples: Floats, most: int = MOST_SAMPLES) -> None:
+        self._signals = samples.T[:, :: 1 + len(samples) // (most + 1)]
+        # Differences take out offsets and hum, which all microphones share.
+        self._changes = self._signals[:, 1:] - self._signals[:, :-1]
+        self._products = self._changes.dot(self._changes.T)
+        self.each: list[float] = [power**0.5 for power in self._products.diagonal().tolist()]
+        self.loudest, self.middle = max(self.each), sorted(self.each)[len(self.each) // 2]
+
+    def faint(self) -> set[int]:
+        return self._below(FAINT * self.middle)
+
+    def quiet(self) -> set[int]:
+        return self._below(QUIET * self.loudest)
+
+    def duplicated(self) -> set[int]:
+        same = np.abs(self._products) > DUPLICATE * np.multiply.outer(self.each, self.each)
+        if np.count_nonzero(same) <= np.count_nonzero(self.each) or not self._resolved():
+            return set()
+        return set(np.flatnonzero(same.sum(axis=1) > 1).tolist()) - self.faint()
+
+    def clipping(self) -> set[int]:
+        sizes, (low, high) = np.abs(self._signals), FULL_SCALE
+        if sizes.max() < low:
+            return set()
+        clipped = ((sizes >= low).mean(axis=1) > CLIPPED_SHARE) & (sizes.max(axis=1) < high)
+        return set(np.flatnonzero(clipped).tolist()) - self.faint()
+
+    def _below(self, limit: float) -> set[int]:
+        found = {mic for mic, level in enumerate(self.each) if level <= limit}
+        return found if found and self._resolved() else set()
+
+    def _resolved(self) -> bool:
+        changes = self._changes[self.each.index(self.loudest)]
+        return np.count_nonzero(changes) > RESOLVED_SHARE * len(changes)
+
+
+def check_channels(samples: Floats, channels: Sequence[int]) -> list[Fault]:
+    """The plain faults of `channels` in a second or more of samples[frame, channel].
+
+    This is for where no engine runs. It needs no geometry, and so finds less than the engine does.
+    """
+    if len(samples) < 2:
+        return []
+    signals = np.nan_to_num(samples[:, list(channels)], posinf=0, neginf=0)
+    levels = Levels(signals, most=4 * MOST_SAMPLES)
+    if not levels.loudest:
+        return [Finding("silent", tuple(range(len(channels)))).in_stream(channels)]
+    found = {
+        # Over so long a time, a quiet microphone among few is no passing shadow.
+        "dead": levels.quiet(),
+        "duplicated": levels.duplicated(),
+        "clipping": levels.clipping(),
+    }
+    return [Finding(kind, tuple(mics)).in_stream(channels) for kind, mics in found.items() if mics]

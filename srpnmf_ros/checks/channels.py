@@ -13,14 +13,14 @@ DUPLICATE = 1 - 1e-6  # correlation; two microphones' own noise keeps them well 
 FULL_SCALE = 0.99, 1.01  # floats that go past it are loud, but whole
 CLIPPED_SHARE = 0.002  # of the samples
 RESOLVED_SHARE = 0.25  # of the samples must change, or they hold little but rounding
-MOST_SAMPLES = 2000  # that are looked at in a period
+MOST_SAMPLES = 2000  # that are looked at
 
 
 class Levels:
-    """Of samples[sample, mic], of which about `most` are looked at."""
+    """Of samples[sample, mic]."""
 
-    def __init__(self, samples: Floats, most: int = MOST_SAMPLES) -> None:
-        self._signals = samples.T[:, :: 1 + len(samples) // (most + 1)]
+    def __init__(self, samples: Floats) -> None:
+        self._signals = samples.T[:, :: 1 + len(samples) // (MOST_SAMPLES + 1)]
         # Differences take out offsets and hum, which all microphones share.
         self._changes = self._signals[:, 1:] - self._signals[:, :-1]
         self._products = self._changes.dot(self._changes.T)
@@ -28,10 +28,10 @@ class Levels:
         self.loudest, self.middle = max(self.each), sorted(self.each)[len(self.each) // 2]
 
     def faint(self) -> set[int]:
-        return self._below(FAINT * self.middle)
+        return self.below(FAINT * self.middle)
 
     def quiet(self) -> set[int]:
-        return self._below(QUIET * self.loudest)
+        return self.below(QUIET * self.loudest)
 
     def duplicated(self) -> set[int]:
         same = np.abs(self._products) > DUPLICATE * np.multiply.outer(self.each, self.each)
@@ -46,7 +46,7 @@ class Levels:
         clipped = ((sizes >= low).mean(axis=1) > CLIPPED_SHARE) & (sizes.max(axis=1) < high)
         return set(np.flatnonzero(clipped).tolist()) - self.faint()
 
-    def _below(self, limit: float) -> set[int]:
+    def below(self, limit: float) -> set[int]:
         found = {mic for mic, level in enumerate(self.each) if level <= limit}
         return found if found and self._resolved() else set()
 
@@ -62,13 +62,14 @@ def check_channels(samples: Floats, channels: Sequence[int]) -> list[Fault]:
     """
     if len(samples) < 2:
         return []
-    signals = np.nan_to_num(samples[:, list(channels)], posinf=0, neginf=0)
-    levels = Levels(signals, most=4 * MOST_SAMPLES)
+    signals = samples[:: 1 + len(samples) // MOST_SAMPLES].T.take(channels, axis=0)
+    signals[~np.isfinite(signals)] = 0
+    levels = Levels(signals.T)
     if not levels.loudest:
         return [Finding("silent", tuple(range(len(channels)))).in_stream(channels)]
     found = {
-        # Over so long a time, a quiet microphone among few is no passing shadow.
-        "dead": levels.quiet(),
+        # Over so long a time, a quiet microphone is in no passing shadow.
+        "dead": levels.below(max(QUIET * levels.middle, FAINT * levels.loudest)),
         "duplicated": levels.duplicated(),
         "clipping": levels.clipping(),
     }

@@ -115,7 +115,11 @@ class DelayMeter:
         peaks = np.where(top > -bottom, top, bottom)
         lags = (np.abs(correlations).argmax(axis=1) + LAGS // 2) % LAGS - LAGS // 2
         table = np.zeros((3, len(anchors), count))
-        table[:, rows, mics] = lags * self._lag, peaks, np.minimum(top, -bottom) / (abs(peaks) + TINY)
+        table[:, rows, mics] = (
+            lags * self._lag,
+            peaks,
+            np.minimum(top, -bottom) / (abs(peaks) + TINY),
+        )
         mirrored = table[:, :, anchors].swapaxes(1, 2)
         mirrored[0] *= -1
         table[:, :, anchors] += mirrored

@@ -66,7 +66,8 @@ class Geometry:
         nearest = span / np.expm1(2 * fading.clip(0, 5) + FADING_SLACK)
         least_range = np.maximum(leads.max(axis=-1) + np.minimum(nearest, NEAREST), self._radius)
         residue = leads @ self._to_residue
-        bent = (self._squares - leads**2) @ self._to_residue / 2
+        possible = np.minimum(np.abs(leads), self._array.aperture)
+        bent = (self._squares - possible**2) @ self._to_residue / 2
         bend = -(residue * bent).sum(axis=-1) / (np.square(bent).sum(axis=-1) + 1e-18)
         residue += bend.clip(-BODY_BEND / self._radius, 1 / least_range)[..., None] * bent
 
@@ -90,10 +91,10 @@ class Geometry:
         swapped, swap_misfit = self._swapped(leads, fading) if misfit > 1 else ((), np.inf)
         without = [self._without(mic, leads, fading) for mic in everyone]
         best, second = np.sort(without)[:2]
-        if best < min(EXPLAINED, swap_misfit, second / 2):
-            # With no microphone to spare, the rest fit whatever the fault. Only a gross one counts.
-            if self.spare > 1 or fit.too_long.all():
-                return Finding("misplaced", (int(np.argmin(without)),), left_out=True)
+        # With no microphone to spare, the rest fit whatever the fault. Only a gross one counts.
+        checked = self.spare > 1 or fit.too_long.all()
+        if checked and best < min(EXPLAINED, swap_misfit, second / 2):
+            return Finding("misplaced", (int(np.argmin(without)),), left_out=True)
         if swapped:
             return Finding("swapped", swapped, fatal=True)
         length = float(np.median(fit.length))
@@ -129,6 +130,8 @@ def usable_part(array: MicArray, mics: list[int]) -> MicArray | None:
     try:
         part = array.part(mics)
     except InputError:
+        return None
+    if part.shape is Shape.LINE and array.shape is not Shape.LINE:
         return None
     same_side = array.ambiguous and part.facing @ array.facing > 0.7
     return part if same_side or not part.ambiguous else None

@@ -59,6 +59,16 @@ class ArrayMonitor:
 
     def check(self, period: Period) -> None:
         """Take each period in turn."""
+        if not isinstance(period, Period):  # from a front end that hands over only the samples
+            period = Period(
+                0,
+                0,
+                0,
+                period,
+                None,
+                period,
+                self._whole.channels or tuple(range(len(self._order))),
+            )
         self._time += self._period
         self.misled = False
         if period.skipped:  # the device may have been opened anew
@@ -178,7 +188,7 @@ class ArrayMonitor:
             first = min(self._whole.channels or [0])  # channels before it would be processed audio
             for each in findings:
                 processed = any(period.channels[mic] < first for mic in each.mics)
-                if each.fatal or (processed and each.kind not in ("dead", "clipping")):
+                if (each.fatal or processed) and each.kind not in ("dead", "clipping", "size"):
                     width = str(self._whole.stream_channels)
                     return [Finding("truncated", tuple(self._order), fatal=True, detail=width)]
         return findings
@@ -190,7 +200,11 @@ class ArrayMonitor:
 
     def _use(self, mics: tuple[int, ...], stretch: float) -> None:
         part = _steered(self._whole, mics, stretch)
-        self.in_use, self._stretch, self._enough = mics, stretch, part is not None
+        self.in_use, self._stretch, self._enough = (
+            mics if part else self.in_use,
+            stretch,
+            part is not None,
+        )
         self.array = part or self.array
 
 

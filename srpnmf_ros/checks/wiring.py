@@ -43,7 +43,9 @@ class Wiring:
 
     def follow(self, levels: Levels) -> None:
         """Track the level that each microphone falls back to between sounds."""
-        floors = [min(now, FLOOR_RISE * low) for now, low in zip(levels.each, self._floors, strict=True)]
+        floors = [
+            min(now, FLOOR_RISE * low) for now, low in zip(levels.each, self._floors, strict=True)
+        ]
         self._floors = [low or math.inf for low in floors]
         self.rises = [now / low for now, low in zip(levels.each, self._floors, strict=True)]
 

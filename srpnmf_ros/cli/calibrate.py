@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from srpnmf_ros.cli.options import array_option, choose_array, force_option, topic_option
+from srpnmf_ros.cli import options
 from srpnmf_ros.cli.recording import device_options, seconds_option
+from srpnmf_ros.errors import InputError
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -25,25 +26,32 @@ SIDES = {"front": "straight in front of the robot", "left": "on the robot's own 
 
 
 @click.command("calibrate")
-@array_option
-@click.option("--front", type=click.Path(path_type=Path), help="A recording of speech from ahead.")
-@click.option("--left", type=click.Path(path_type=Path), help="And one of speech from the left.")
+@options.array_option
+@click.option(
+    "--front",
+    type=options.PATH,
+    multiple=True,
+    help="A recording of speech from ahead. Repeat it for a mono file of each channel.",
+)
+@click.option("--left", type=options.PATH, multiple=True, help="And one of speech from the left.")
 @click.option(
     "-o",
     "--output",
-    type=click.Path(path_type=Path),
+    type=options.PATH,
     default="array.yaml",
     help="The array file to write. Default: array.yaml.",
 )
 @device_options
-@topic_option
+@options.raw_option
+@options.topic_option
 @seconds_option(5.0, (1, LONGEST), "How long to listen on each side. Default: 5.")
-@force_option
+@options.force_option
 def command(
     array: str | None,
-    front: Path | None,
-    left: Path | None,
+    front: tuple[Path, ...],
+    left: tuple[Path, ...],
     output: Path,
+    raw: str | None,
     topic: str | None,
     seconds: float,
     force: bool,
@@ -58,26 +66,27 @@ def command(
     import shlex
     from dataclasses import replace
 
-    from srpnmf_ros.errors import InputError
-    from srpnmf_ros.evaluation.orientation import find_orientation, talker_azimuth
+    from srpnmf_ros.checks.orientation import find_orientation, talker_azimuth
     from srpnmf_ros.io.audio import read_audio
-    from srpnmf_ros.io.writers.output import check_new, new_file
+    from srpnmf_ros.io.writers.output import check_new, new_file, protect_inputs
 
-    described = choose_array(array)
+    described = options.choose_array(array)
     if bool(front) != bool(left):
         raise InputError("Give both --front and --left, or neither to record them now.")
     output = output.expanduser()
+    # The array file may be replaced, since all that it says is carried over.
+    protect_inputs([output], [*front, *left])
     check_new(output, force)  # before anyone has spoken in vain
 
     if front and left:
         takes: Iterator[Audio] = (
-            read_audio(path, topic, seconds=LONGEST) for path in (front, left)
+            read_audio(list(paths), topic, raw=raw, seconds=LONGEST) for paths in (front, left)
         )
     else:
         takes = _record(described, seconds, wanted)
     azimuths = []
     for side, (samples, rate) in zip(SIDES, takes, strict=True):
-        azimuths.append(talker_azimuth(samples, rate, described.array, side))
+        azimuths.append(talker_azimuth(_azimuths(samples, rate, described), side))
         click.echo(f"The {side} was heard at {math.degrees(azimuths[-1]):.0f}°.")
 
     orientation = find_orientation(described.array, *azimuths)
@@ -99,6 +108,20 @@ def command(
         f"{result}. Wrote {output}, in which the front is 0° and the left is 90°. Try it:\n"
         f"  srpnmf listen --array {shlex.quote(str(output))}"
     )
+
+
+def _azimuths(samples: NDArray[np.float32], rate: int, described: ArrayFile) -> list[float]:
+    """Of the active sources in each estimate."""
+    from srpnmf_ros.cli.display import warn
+    from srpnmf_ros.engine.localizer import Localizer
+
+    localizer = Localizer(described.array, rate, on_fault=lambda fault: None)
+    estimates = localizer.push(samples)
+    for fault in localizer.faults:
+        if fault.fatal:
+            raise InputError(fault.message)
+        warn(fault.message)
+    return [source.azimuth for each in estimates for source in each.sources if source.active]
 
 
 def _record(described: ArrayFile, seconds: float, wanted: dict[str, Any]) -> Iterator[Audio]:

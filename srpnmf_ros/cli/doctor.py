@@ -7,28 +7,36 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from srpnmf_ros.cli.options import array_option, topic_option
+from srpnmf_ros.cli.options import PATH, array_option, raw_option, topic_option
 from srpnmf_ros.cli.recording import device_options, seconds_option
+from srpnmf_ros.errors import printable
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
     from rich.console import Console
 
-    from srpnmf_ros.checks.health import Finding
+    from srpnmf_ros.checks.faults import Fault
     from srpnmf_ros.config.arrays import ArrayFile
 
 QUIETEST = -90  # dBFS, where a level's bar begins
+LIVE, RECORDED = 4.0, 30.0  # s that are checked
 
 
 @click.command("doctor")
-@click.argument("recording", required=False, type=click.Path(path_type=Path))
+@click.argument("recording", nargs=-1, type=PATH)
 @array_option
 @device_options
+@raw_option
 @topic_option
-@seconds_option(4.0, (0.5, 30), "How long to listen. Default: 4.")
+@seconds_option(None, (0.5, 60), "How long to listen. Default: 4, or 30 of a recording.")
 def command(
-    recording: Path | None, array: str | None, topic: str | None, seconds: float, **wanted: Any
+    recording: tuple[Path, ...],
+    array: str | None,
+    raw: str | None,
+    topic: str | None,
+    seconds: float | None,
+    **wanted: Any,
 ) -> None:
     """Check a microphone array, or the start of a RECORDING of it, and name what is wrong.
 
@@ -45,10 +53,10 @@ def command(
     console = Console(markup=False, emoji=False, highlight=False)
     described = load_array_file(array) if array else None
     if recording:
-        healthy = _examine(console, *read_audio(recording, topic, seconds=seconds), described)
-        raise SystemExit(0 if healthy else 1)
+        audio = read_audio(list(recording), topic, raw=raw, seconds=seconds or RECORDED)
+        raise SystemExit(0 if _examine(console, *audio, described) else 1)
 
-    device = wanted.pop("device")
+    device, seconds = wanted.pop("device"), seconds or LIVE
     patients: list[tuple[str, ArrayFile | None]] = [
         (name, load_array_file(preset))
         for name, preset in _show_inputs(console).items()
@@ -88,7 +96,7 @@ def _show_inputs(console: Console) -> dict[str, str]:
             presets[device.name] = preset
         if device.channels or preset:
             channels = "any" if device.channels >= PLUGIN_CHANNELS else device.channels or "busy"
-            table.add_row(device.name, str(channels), preset)
+            table.add_row(printable(device.name), str(channels), preset)
     console.print(table if table.row_count else "There is no input device.", "")
     return presets
 
@@ -97,52 +105,50 @@ def _examine(
     console: Console, samples: NDArray[np.float32], rate: int, described: ArrayFile | None
 ) -> bool:
     """Show the levels and the faults, and return whether all is well."""
-    from srpnmf_ros.checks.delays import check_delays
-    from srpnmf_ros.checks.health import check_channels
+    from srpnmf_ros.checks.channels import check_channels
+    from srpnmf_ros.checks.recording import examine
 
     width = samples.shape[1]
-    channels = described.array.channels_in(width) if described else list(range(width))
-    findings = check_channels(samples, channels)
-    _show_levels(console, samples, channels, findings)
+    if described:
+        channels = described.array.channels_in(width)
+        faults, verified = examine(samples, rate, described.array)
+    else:
+        channels = list(range(width))
+        faults, verified = check_channels(samples, channels), False
+    _show_levels(console, samples, channels, faults)
 
-    useless = {channel for each in findings if each.kind != "clipping" for channel in each.channels}
-    working = [mic for mic, channel in enumerate(channels) if channel not in useless]
+    for fault in faults:
+        console.print(fault.message, style="bold red")
     if not described:
         console.print("Give --array to check the geometry, and to open all of its channels.")
-    elif len(working) < 2:
-        console.print("The geometry was not checked: that needs two working microphones.")
-    elif (delays := check_delays(samples, rate, described.array, working)) is None:
+    elif not faults and verified:
+        console.print("The delays between the microphones fit the geometry.")
+    elif not faults:
         console.print(
             "The geometry was not checked: no sound came from one clear direction. "
             "Run this again, and keep speaking from about a metre away."
         )
-    elif delays:
-        findings += delays
-    else:
-        console.print("The delays between the microphones fit the geometry.")
-
-    for finding in findings:
-        console.print(finding.message, style="bold red")
-    if not findings:
+    if not faults:
         console.print("No fault found.", style="bold green")
     if described and described.cautions:
-        console.print(f"\nAbout this array: {described.cautions}")
-    return not findings
+        console.print(f"\nAbout this array: {printable(described.cautions)}")
+    return not faults
 
 
 def _show_levels(
-    console: Console, samples: NDArray[np.float32], channels: list[int], findings: list[Finding]
+    console: Console, samples: NDArray[np.float32], channels: list[int], faults: list[Fault]
 ) -> None:
+    import numpy as np
     from rich.table import Column, Table
-
-    from srpnmf_ros.checks.health import levels
 
     numbers = Column("Channel", justify="right"), Column("dBFS", justify="right")
     table = Table(*numbers, "Level", "State", box=None)
-    for channel, level in enumerate(levels(samples)):
-        faults = ", ".join(each.kind for each in findings if channel in each.channels)
-        state = (faults or "ok") if channel in channels else "not a microphone"
+    with np.errstate(divide="ignore"):
+        levels = 20 * np.log10(np.nan_to_num(samples).std(axis=0, dtype=float))
+    for channel, level in enumerate(levels):
+        kinds = ", ".join(each.kind for each in faults if channel in each.channels)
+        state = (kinds or "ok") if channel in channels else "not a microphone"
         bar = "#" * round((min(max(level, QUIETEST), 0) - QUIETEST) / 3)
-        style = "red" if faults else "" if channel in channels else "dim"
+        style = "red" if kinds else "" if channel in channels else "dim"
         table.add_row(str(channel), f"{level:.0f}", bar, state, style=style)
     console.print(table, "")

@@ -34,7 +34,7 @@ device_options = together(
 )
 
 
-def seconds_option(default: float, limits: tuple[float, float], text: str) -> Callable:
+def seconds_option(default: float | None, limits: tuple[float, float], text: str) -> Callable:
     """Add --seconds."""
     return click.option(
         "--seconds", type=FiniteRange(*limits), default=default, metavar="SECONDS", help=text

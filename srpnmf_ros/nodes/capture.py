@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from srpnmf_ros.acoustics.geometry import MicArray
-from srpnmf_ros.checks.health import check_channels
+from srpnmf_ros.checks.channels import check_channels
 from srpnmf_ros.config.node_parameters import DEVICE, array_from
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.device.choice import DeviceError

@@ -32,7 +32,7 @@ def fault_status(name: str, faults: Iterable[Fault]) -> Status:
     faults = list(faults)
     if not faults:
         return Status(name, OK, "No fault found.")
-    level = ERROR if any(getattr(each, "fatal", False) for each in faults) else WARN
+    level = ERROR if any(each.fatal for each in faults) else WARN
     message = " ".join(each.message for each in faults)
     return Status(name, level, message, {each.kind: list(each.channels) for each in faults})
 

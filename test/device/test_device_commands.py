@@ -15,9 +15,9 @@ from virtual_microphone import needs_pulseaudio
 
 from srpnmf_ros import MicArray, load_array
 from srpnmf_ros.acoustics.geometry import unit_vectors
+from srpnmf_ros.checks.orientation import Orientation, find_orientation
 from srpnmf_ros.cli import main
 from srpnmf_ros.config.arrays import PRESETS, load_array_file
-from srpnmf_ros.evaluation.orientation import Orientation, find_orientation
 
 NAME = "respeaker_usb_v2"
 ARRAY = load_array(NAME)
@@ -102,14 +102,21 @@ def test_a_drawing_keeps_stacked_microphones_and_the_users_text(tmp_path):
         (SPEECH[:, [0, 1, 2, 3, 3, 5]], "Channels 3, 4 are duplicated"),
         (np.clip(SPEECH * [1, 15, 1, 1, 1, 1], -1, 1), "Channel 1 is clipping"),
         (SPEECH * 0, "All microphones are silent"),
-        (SPEECH[:, [0, 2, 1, 3, 4, 5]], "same order"),
+        (SPEECH[:, [0, 2, 1, 3, 4, 5]], "out of order"),
         (talker(MicArray(2 * ARRAY.positions), 60), "Measure the positions again"),
     ],
 )
 def test_doctor_names_a_fault_and_no_other(wav, samples, finding):
     report = srpnmf("doctor", wav(samples), "--array", NAME, status=1)
     assert finding in report
-    openings = ("is dead", "are duplicated", "is clipping", "are silent", "can't explain")
+    openings = (
+        "is dead",
+        "are duplicated",
+        "is clipping",
+        "are silent",
+        "out of order",
+        "wrong size",
+    )
     assert sum(each in report for each in openings) == 1
 
 
@@ -172,7 +179,8 @@ def test_calibrate_writes_a_file_with_the_true_positions(wav, tmp_path, name, ya
     ("left", "cause"),
     [
         (SPEECH, "not a quarter turn"),
-        (SPEECH * 0, "Nobody was heard at the left"),
+        (SPEECH * 0, "All microphones are silent"),
+        (np.random.default_rng(0).normal(0, 0.01, SPEECH.shape), "Nobody was heard at the left"),
         (np.vstack([talker(ARRAY, 150), talker(ARRAY, -30)]), "several directions"),
     ],
 )

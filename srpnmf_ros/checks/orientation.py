@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.geometry import MicArray, unit_vectors, wrap
-from srpnmf_ros.engine.localizer import Localizer
 from srpnmf_ros.errors import InputError
 
 SAME_TALKER = math.radians(15)
@@ -30,15 +29,19 @@ class Orientation:
         left = self.front + (-math.pi / 2 if self.mirrored else math.pi / 2)
         axes = np.array([unit_vectors(self.front), unit_vectors(left), [0, 0, 1]])
         positions, facing = array.positions @ axes.T, axes @ array.facing
-        return MicArray(positions, array.channels, facing, array.stream_channels)
+        return MicArray(
+            positions,
+            array.channels,
+            facing,
+            array.stream_channels,
+            array.playback_channels,
+            array.body,
+        )
 
 
-def talker_azimuth(
-    samples: NDArray[np.float32], sample_rate: int, array: MicArray, side: str
-) -> float:
-    """The azimuth of the one who speaks most."""
-    estimates = Localizer(array, sample_rate).push(samples)
-    heard = np.array([s.azimuth for each in estimates for s in each.sources if s.active])
+def talker_azimuth(azimuths: Sequence[float], side: str) -> float:
+    """Of the one who speaks most, from the azimuths of the active sources in each estimate."""
+    heard = np.array(azimuths)
     apart = wrap(heard[:, None] - heard)
     near = np.abs(apart) < SAME_TALKER
     support = near.sum(axis=1)

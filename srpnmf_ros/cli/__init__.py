@@ -66,8 +66,7 @@ class _Commands(click.Group):
         except MemoryError:
             raise _Refusal("Out of memory. Give a shorter input, or free some.") from None
         except click.UsageError as error:  # it may quote an argument
-            error.message = printable(error.message)
-            raise
+            raise click.UsageError(printable(error.format_message()), error.ctx) from None
         except KeyboardInterrupt:
             ctx.exit(128 + signal.SIGINT)
 

@@ -71,11 +71,11 @@ def _row(estimate: Estimate) -> str:
 
 
 def _named(entries: Iterable[Talker], time: float) -> list[str]:
-    """Those who can be heard at a time. A turn that ends then hides the one that follows it."""
+    """Those who can be heard at a time. A turn that starts just then is not one of them."""
+    heard = (each.at(time) for each in entries if each.start < time <= each.end)
     return [
-        f"{each.person.upper() if each.person else 'noise'} {math.remainder(each.azimuth_at(time), 360):.0f}°"
-        for each in entries
-        if each.start < time <= each.end
+        f"{(each.person or 'noise').title()} {math.remainder(each.azimuth_deg, 360):.0f}°"
+        for each in heard
     ]
 
 

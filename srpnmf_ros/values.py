@@ -1,12 +1,14 @@
 """The one way to check a value from a file, a parameter, an option or a caller.
 
-Each function takes the value's name and the value, however a person would type it. It returns the
-value in its proper type, or raises InputError.
+Each function takes a value, however a person would type it, and most take its name for the message.
+It returns the value in its proper type, or raises InputError.
 """
 
 import math
+import os
 import reprlib
 from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from srpnmf_ros.errors import InputError, unknown
@@ -80,6 +82,11 @@ def as_text(name: str, value: object) -> str:
     if not isinstance(value, str) or "\0" in value:
         raise _wrong(name, "text, in quotes if need be", value)
     return value
+
+
+def as_path(value: str | os.PathLike[str]) -> Path:
+    """With a leading ~ for the home folder. Path's own method fails on a name such as ~take.wav."""
+    return Path(os.path.expanduser(value))  # noqa: PTH111
 
 
 def as_choice(name: str, value: object, choices: Collection[str]) -> str:

@@ -14,16 +14,9 @@ from rich.console import Group
 from rich.live import Live
 from rich.text import Text
 
+from srpnmf_ros.cli import options
 from srpnmf_ros.cli.canvas import Canvas
 from srpnmf_ros.cli.display import warn
-from srpnmf_ros.cli.options import (
-    array_option,
-    changed_settings,
-    choose_array,
-    params_option,
-    set_option,
-)
-from srpnmf_ros.cli.recording import device_options, seconds_option
 from srpnmf_ros.config.node_parameters import DEVICE
 from srpnmf_ros.config.parameters import read_parameters
 from srpnmf_ros.config.settings import Settings
@@ -39,17 +32,17 @@ COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
 
 
 @click.command("listen")
-@array_option
-@device_options
-@params_option
-@set_option
+@options.array_option
+@options.device_options
+@options.params_option
+@options.set_option
 @click.option(
     "--format",
     "form",
     type=click.Choice(["compass", "jsonl"], case_sensitive=False),
     help="Default: a compass in a terminal, JSON Lines into a pipe or a file.",
 )
-@seconds_option(math.inf, (0, math.inf), "Stop after this much audio. Default: at Ctrl-C.")
+@options.seconds_option(math.inf, (0, math.inf), "Stop after this much audio. Default: at Ctrl-C.")
 def command(
     array: str | None,
     params: Path | None,
@@ -59,8 +52,8 @@ def command(
     **wanted: Any,
 ) -> None:
     """Show the talkers around a microphone array, live."""
-    described = choose_array(array, params)
-    settings = Settings(changed_settings(params, overrides))
+    described = options.choose_array(array, params)
+    settings = Settings(options.changed_settings(params, overrides))
     if params:
         wanted = _device_from(params) | {name: value for name, value in wanted.items() if value}
     request = request_for(described, **wanted, period=settings["period"])
@@ -95,11 +88,13 @@ def _follow(
 
 
 def _print_lines(events: Iterator[tuple[Stamped | None, str]]) -> None:
+    had_audio = True
     for stamped, trouble in events:
         if stamped:
             click.echo(json_line(*stamped))
-        else:
-            warn(trouble)
+        elif had_audio:  # each outage is told, also the second for the same cause
+            click.echo(printable(trouble), err=True)
+        had_audio = stamped is not None
 
 
 def _show_compass(events: Iterator[tuple[Stamped | None, str]]) -> None:

@@ -12,6 +12,7 @@ import click
 
 from srpnmf_ros.config.settings import SETTINGS, Settings
 from srpnmf_ros.errors import InputError
+from srpnmf_ros.values import SAMPLE_RATES
 
 if TYPE_CHECKING:
     from srpnmf_ros.config.arrays import ArrayFile
@@ -78,6 +79,36 @@ input_options = together(
     params_option,
     set_option,
 )
+# Named as `request_for` takes them.
+device_options = together(
+    click.option(
+        "--device",
+        default="",
+        metavar="NAME",
+        help="Whole words of the sound device's name. Default: the array's own.",
+    ),
+    click.option(
+        "--channels",
+        type=click.IntRange(0, 256),
+        default=0,
+        metavar="N",
+        help="How many channels to open. Default: found out.",
+    ),
+    click.option(
+        "--sample-rate",
+        type=click.IntRange(0, SAMPLE_RATES[1]),
+        default=0,
+        metavar="HZ",
+        help="The rate to record at. Default: found out.",
+    ),
+)
+
+
+def seconds_option(default: float | None, limits: tuple[float, float], text: str) -> Callable:
+    """Add --seconds."""
+    return click.option(
+        "--seconds", type=FiniteRange(*limits), default=default, metavar="SECONDS", help=text
+    )
 
 
 def split_override(override: str) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from srpnmf_ros.io.writers.output import new_file, protect_inputs
 
 SECONDS = 1200.0  # of audio in all; atoms stop changing well before this
 MAX_FILES = 1200
+PIECE = 60  # s whose spectra are in memory at once
 
 
 @click.command()
@@ -50,6 +51,10 @@ def command(
     files = files[:: 1 + (len(files) - 1) // MAX_FILES]
     with new_file(output, force) as draft, draft.open("wb") as file:
         sounds = (read_audio(each, topic, raw=raw, seconds=SECONDS / len(files)) for each in files)
-        frames = [speech_frames(samples, rate) for samples, rate in sounds]
+        frames = [
+            speech_frames(samples[start : start + PIECE * rate], rate)
+            for samples, rate in sounds
+            for start in range(0, len(samples), PIECE * rate)
+        ]
         Dictionary.learn(frames, atoms=atoms, beta=beta).save(file)
     click.echo(f"Wrote {atoms} atoms from {len(files)} recording(s) to {printable(output)}.")

@@ -2,12 +2,12 @@
 
 import re
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import yaml
 
 from srpnmf_ros.errors import InputError
+from srpnmf_ros.values import as_path
 
 MAX_BYTES = 4 << 20  # a truth file of ten thousand recordings is half of this
 MAX_VALUES = 500_000  # keys, values and lists, with every alias written out
@@ -68,9 +68,9 @@ _Loader.add_implicit_resolver(
 def read_yaml(path: str | PathLike[str]) -> Any:
     """The content of a YAML file, or None if it is empty."""
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with as_path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError) as error:
         raise InputError(f"Can't read {path}: {getattr(error, 'strerror', error)}.") from None
     if len(content) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES >> 20} MB. Is it the YAML file you meant?")

@@ -18,18 +18,11 @@ from numpy.typing import NDArray
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.audio_file import RAW_SUFFIXES, AudioFile, open_file
 from srpnmf_ros.io.stream import Block, Continuity
+from srpnmf_ros.values import as_path
 
 BLOCK_SAMPLES = 1 << 17  # of all channels; a file is read so many at a time, unless told otherwise
 MAX_WHOLE_SAMPLES = 1 << 28  # 1 GiB of float32
-FILE_SUFFIXES = (
-    ".wav",
-    ".flac",
-    ".ogg",
-    ".opus",
-    ".mp3",
-    ".aiff",
-    ".w64",
-)  # looked for in a folder
+FILE_SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aiff", ".w64")  # sought in a folder
 BAG_SUFFIXES = (".mcap", ".db3", ".zstd", ".bag", ".active")
 
 _log = logging.getLogger(__name__)
@@ -67,8 +60,7 @@ def open_audio(
     pose: from TF with a `fixed_frame`, or else from `heading_topic`, which is found by itself if
     None and not used if "none". `frame_id` is the array's TF frame, if the audio names another.
     """
-    given = [path] if isinstance(path, str | os.PathLike) else path
-    paths = [Path(os.path.expanduser(each)) for each in given]  # noqa: PTH111 (Path's may raise)
+    paths = list(map(as_path, [path] if isinstance(path, str | os.PathLike) else path))
     try:
         for each in paths:
             if not each.exists():
@@ -122,6 +114,8 @@ def join_blocks(
     continuity, parts, forms, size = Continuity(), [], set(), 0
     for block in blocks:
         lost, channels = continuity.add(block), block.samples.shape[1]
+        if seconds is not None:  # the rest of a longer gap is cut off anyway
+            lost = min(lost, round(seconds * block.sample_rate))
         forms.add((block.sample_rate, channels))
         if len(forms) > 1:
             raise InputError("The audio changes its rate or channels midway. Cut it there.")

@@ -33,7 +33,6 @@ class Block:
     sample_rate: int
     first_sample: int
     stamp_ns: int | None = None  # of the first sample
-    yaw: float | None = None  # the heading at the block's end, for who knows no more
     pose: Pose | None = None  # the array's, at the block's end
 
     @property
@@ -120,7 +119,7 @@ class Stream:
         if self._continuity.restarts > restarts:
             self._origin = elapsed
         estimates = self.localizer.push(
-            block.samples, first_sample=block.first_sample, pose=block.pose, yaw=block.yaw
+            block.samples, first_sample=block.first_sample, pose=block.pose
         )
         return [
             (replace(each, time=self._origin + each.time), block.stamp_at(each.sample))

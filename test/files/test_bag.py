@@ -122,6 +122,14 @@ def test_lost_blocks_keep_their_place_and_are_reported(tmp_path, caplog, family,
     assert next(open_audio(tmp_path / name).blocks()).stamp_ns == START_NS
 
 
+def test_the_start_of_a_bag_is_read_whatever_gap_follows(tmp_path):
+    with Bag(tmp_path / "b") as bag:
+        bag.audio(noise())
+        bag.audio(noise(), first=300 * 86400 * 16000)
+    samples, _ = read_audio(tmp_path / "b", seconds=2)
+    assert np.array_equal(samples, np.pad(noise(), ((0, 16000), (0, 0))))
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_humble_bag_without_definitions_is_read(tmp_path, family):
     with Bag(tmp_path / "b", family, "sqlite3") as bag:

@@ -69,6 +69,6 @@ def test_no_name_of_an_input_may_be_an_output(inputs, output):
 
 
 def test_other_outputs_are_free_but_not_twice(inputs):
-    protect_inputs(["old.csv", "takes/bag/new.csv", None, None], inputs)
+    protect_inputs(["old.csv", "~no such user.csv", "takes/bag/new.csv", None, None], inputs)
     with pytest.raises(InputError, match="Two outputs"):
         protect_inputs(["takes/new.csv", "door/new.csv"], inputs)

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from srpnmf_ros.errors import InputError
+from srpnmf_ros.values import as_path
 
 Paths = Iterable[str | Path | None]  # None and "" stand for an option that was not given
 
@@ -20,12 +21,12 @@ def protect_inputs(outputs: Paths, inputs: Paths) -> None:
     folders are protected too, and so is all that lies in a bag.
     """
     needed: set[Path] = set()
-    for path in (Path(each).expanduser() for each in inputs if each):
+    for path in map(as_path, filter(None, inputs)):
         path = path.parent if path.name == "metadata.yaml" else path
         needed |= {path, *path.glob("*"), *Path(os.path.realpath(path)).parents}
     identities = set(map(_identity, needed))
     written = set()
-    for path in (Path(each).expanduser() for each in outputs if each):
+    for path in map(as_path, filter(None, outputs)):
         if (identity := _identity(path)) in identities:
             raise InputError(
                 f"{path} is an input of this run, or holds one, and even --force doesn't replace "
@@ -49,7 +50,7 @@ def check_new(path: Path, force: bool = False) -> None:
 @contextmanager
 def new_file(path: str | Path, force: bool = False) -> Iterator[Path]:
     """Yield a draft path of the same name. What is written there becomes `path` on success."""
-    path = Path(path).expanduser()
+    path = as_path(path)
     try:
         check_new(path, force)
         if path.is_char_device() or path.is_fifo():  # such as /dev/null

@@ -1,15 +1,18 @@
 """Measures the delays between microphones by GCC-PHAT, with no geometry assumed."""
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import irfft, next_fast_len
 
-from srpnmf_ros.acoustics.spectra import TINY, Floats, phat, stft
+from srpnmf_ros.acoustics.spectra import TINY, Floats, stft
 
 Reals = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 FRAME_TIME = 0.032  # s; half of it is the longest delay that can be seen
 MOST_FRAMES = 6  # a longer stretch is seldom one talker's
@@ -54,26 +57,30 @@ class Correlations(NamedTuple):
     def arrival(self, mics: list[int]) -> Arrival | None:
         """At these microphones, if they all heard one clear wave front."""
         rows = [row for row, anchor in enumerate(self.anchors) if anchor in mics]
-        block = np.ix_(rows, mics)
-        paths, peaks = self.paths[block], self.peaks[block]
-        real = peaks != 0
-        if not real.any() or self.rivals[block][real].mean() > RIVAL_PEAK:
+        paths, peaks, rivals = (
+            each.take(rows, axis=0).take(mics, axis=1)
+            for each in (self.paths, self.peaks, self.rivals)
+        )
+        pairs = np.count_nonzero(peaks)
+        if not pairs or rivals.sum() > RIVAL_PEAK * pairs:
             return None
-        peak = float(np.abs(peaks[real]).mean())
+        peak = float(np.abs(peaks).sum() / pairs)
         if peak < max(CLEAR_PEAK, CLEAR_SCORE * self.chance):
             return None
 
         # Each anchor gives its own view of the leads and the polarities. They must be one view.
-        views = paths - paths.mean(axis=1, keepdims=True)
-        signs = np.where(peaks < 0, -1, 1)
-        signs *= signs[:, :1]
-        leads, inverted = np.median(views, axis=0), signs.sum(axis=0) < 0
-        agree = (np.abs(views - leads) < CLOSURE / 2) & ((signs < 0) == inverted)
-        if agree.mean() < AGREEING or not agree.any(axis=0).all():
+        views = paths - paths.sum(axis=1, keepdims=True) / len(mics)
+        ranked = np.sort(views, axis=0)
+        leads = (ranked[len(rows) // 2] + ranked[(len(rows) - 1) // 2]) / 2  # the median
+        opposite = (peaks < 0) ^ (peaks[:, :1] < 0)  # to the first microphone
+        inverted = opposite.sum(axis=0) > len(rows) / 2
+        agreeing = ((np.abs(views - leads) < CLOSURE / 2) & (opposite == inverted)).sum(axis=0)
+        if agreeing.sum() < AGREEING * views.size or agreeing.min() < len(rows) / 2:
             return None
-        slope = leads.dot(self.levels[mics]) / (leads.dot(leads) + TINY)
-        inverted ^= inverted.mean() > 0.5
-        return Arrival(leads, inverted, float(slope * np.ptp(leads)), peak)
+        leads -= leads.sum() / len(mics)
+        slope = leads.dot(self.levels.take(mics)) / (leads.dot(leads) + TINY)
+        inverted ^= np.count_nonzero(inverted) > len(mics) / 2
+        return Arrival(leads, inverted, float(slope * (leads.max() - leads.min())), peak)
 
 
 class DelayMeter:
@@ -86,43 +93,50 @@ class DelayMeter:
         self._lag = size / rate * speed_of_sound / LAGS  # m
         frequencies = np.arange(0, min(BAND[1], 0.47 * rate), rate / size, dtype=np.float32)
         # High frequencies time a wave better, and diffuse sound is less coherent there.
-        self._emphasis = (frequencies**0.25 * (frequencies > BAND[0]))[:, None]
+        self._emphasis = frequencies**0.25 * (frequencies > BAND[0])
 
     def measure(self, samples: Floats, trusted: Sequence[int]) -> Correlations | None:
         """Of samples[sample, mic], with the `trusted` microphones as anchors. None if none rose."""
         spectra = stft(samples[-self._span :], self._window, self._hop)[: len(self._emphasis)]
-        magnitudes = np.abs(spectra)  # [bin, frame, mic]
-        # Each microphone has an equal say, so that one loud and broken can't drown the rest.
-        power = np.square(magnitudes.dot(1 / (magnitudes.sum(axis=(0, 1)) + TINY)))
-        power += TINY
-        stale = RISE * (power[:, :-1] + DYNAMIC_RANGE * power.mean())
-        weights = np.maximum(power[:, 1:] - stale, 0) / power[:, 1:] * self._emphasis
-        if not (total := weights.sum()):
+        spectra = spectra.transpose(2, 1, 0).copy()  # [mic, frame, bin]
+        magnitudes = np.abs(spectra) + TINY
+        weights = self._weights(magnitudes)
+        if weights is None:
             return None
-        weights /= total
+        anchors, rows, mics = _pairs(tuple(trusted), len(spectra))
+        phases = spectra[:, 1:] * np.reciprocal(magnitudes[:, 1:])
+        cross = ((phases[anchors] * weights)[rows] * phases.conj()[mics]).sum(axis=1)
+        correlations = irfft(cross * (LAGS / 2), LAGS)  # [pair, lag]
 
-        count = samples.shape[1]
-        spread = trusted[:: max(1, len(trusted) // ANCHORS)]
-        order = list(dict.fromkeys([*spread, *trusted, *range(count)]))
-        anchors = order[:ANCHORS]
-        rows, later = np.triu_indices(len(anchors), 1, count)
-        mics = np.take(order, later)
-        phases = phat(spectra[:, 1:], magnitudes[:, 1:])
-        cross = (phases[..., anchors] * weights[..., None]).swapaxes(1, 2) @ phases.conj()
-        correlations = irfft(cross[:, rows, mics].T, LAGS) * (LAGS / 2)  # [pair, lag]
-
-        top, bottom = correlations.max(axis=1), correlations.min(axis=1)
-        peaks = np.where(top > -bottom, top, bottom)
+        top, depth = correlations.max(axis=1), -correlations.min(axis=1)
         lags = (np.abs(correlations).argmax(axis=1) + LAGS // 2) % LAGS - LAGS // 2
-        table = np.zeros((3, len(anchors), count))
-        table[:, rows, mics] = (
-            lags * self._lag,
-            peaks,
-            np.minimum(top, -bottom) / (abs(peaks) + TINY),
-        )
+        rivals = np.minimum(top, depth) / (np.maximum(top, depth) + TINY)
+        table = np.zeros((3, len(anchors), len(spectra)))
+        table[:, rows, mics] = lags * self._lag, np.where(top > depth, top, -depth), rivals
+        paths, peaks, rivals = table
+        # Two anchors were compared once. The other way round, only the lead changes its sign.
         mirrored = table[:, :, anchors].swapaxes(1, 2)
         mirrored[0] *= -1
         table[:, :, anchors] += mirrored
-        chance = float(np.linalg.norm(weights)) / np.sqrt(2)
-        levels = np.tensordot(weights, np.log(magnitudes[:, 1:] + TINY), axes=2)
-        return Correlations(anchors, table[0], table[1], table[2], chance, levels.astype(float))
+        weights = weights.ravel()
+        levels = np.log(magnitudes[:, 1:]).reshape(len(spectra), -1).dot(weights)
+        chance = math.sqrt(weights.dot(weights) / 2)
+        return Correlations(anchors, paths, peaks, rivals, chance, levels)
+
+    def _weights(self, magnitudes: Floats) -> Floats | None:
+        """weights[frame, bin] from the second frame on, which add up to 1."""
+        # Each microphone has an equal say, so that one loud and broken can't drown the rest.
+        flat = magnitudes.reshape(len(magnitudes), -1)
+        power = np.square(np.reciprocal(flat.sum(axis=1)).dot(flat)).reshape(magnitudes.shape[1:])
+        power += DYNAMIC_RANGE * power.sum() / power.size
+        weights = np.maximum(1 - RISE * power[:-1] / power[1:], 0) * self._emphasis
+        return weights / total if (total := weights.sum()) else None
+
+
+@lru_cache(maxsize=8)
+def _pairs(trusted: tuple[int, ...], count: int) -> tuple[list[int], Indices, Indices]:
+    """The anchors, and for each pair its anchor's place among them and its other microphone."""
+    spread = trusted[:: max(1, len(trusted) // ANCHORS)]
+    order = list(dict.fromkeys([*spread, *trusted, *range(count)]))
+    rows, later = np.triu_indices(min(ANCHORS, count), 1, count)
+    return order[:ANCHORS], rows, np.take(order, later)

@@ -93,7 +93,7 @@ class Geometry:
         best, second = np.sort(without)[:2]
         # With no microphone to spare, the rest fit whatever the fault. Only a gross one counts.
         checked = self.spare > 1 or fit.too_long.all()
-        if checked and best < min(EXPLAINED, swap_misfit, second / 2):
+        if checked and best < min(np.clip(misfit / 3, EXPLAINED, 1), swap_misfit, second / 1.5):
             return Finding("misplaced", (int(np.argmin(without)),), left_out=True)
         if swapped:
             return Finding("swapped", swapped, fatal=True)

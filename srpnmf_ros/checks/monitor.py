@@ -22,6 +22,7 @@ EAGER_TRIES = 40  # measurements in a row without a clear wave front
 ONSET = 1.4  # level over the floor; steady sound may come through the robot's own frame
 AT_ONCE = 0.35  # s from the start, in which there is no floor to compare with
 PLAYING = 1e-3  # of full scale, on a playback channel
+DOZE = 10.0  # s of nothing new, after which an onset is looked for less often
 HOLD = 1.0  # s for which a suspicion keeps directions back, if no more is heard
 # Recordings often begin with digital silence, and some have it between utterances.
 SILENT_AT_FIRST, SILENT_LATER = 3.5, 10.0  # s
@@ -31,7 +32,7 @@ class ArrayMonitor:
     """Watches the microphones: closely at the start and after a change, and then seldom."""
 
     def __init__(self, array: MicArray, rate: float, period: float, speed_of_sound: float) -> None:
-        self._whole, self._period = array, period
+        self._whole, self._rate, self._period = array, rate, period
         self._meter, self._wiring = DelayMeter(rate, speed_of_sound), Wiring(array)
         # A fixed order makes the result exactly the same however the channels are numbered.
         self._order: list[int] = np.lexsort(array.positions.T).tolist()
@@ -48,7 +49,7 @@ class ArrayMonitor:
         self.deaf = False  # no direction can be trusted
         self.misled = False  # this period has shown that the earlier directions were wrong
 
-        self._time = self._levels_due = self._delays_due = self._hold_until = 0.0
+        self._time = self._levels_due = self._delays_due = self._hold_until = self._heard_at = 0.0
         self._silent_at = SILENT_AT_FIRST
         self._interval, self._tries = DELAYS_EVERY[0], 0
 
@@ -87,6 +88,9 @@ class ArrayMonitor:
                 self._see(levels)
             if self._time >= self._delays_due and (onset or self._wiring.restless):
                 self._hear(period, levels)
+                self._heard_at = self._time
+            elif self._time > self._heard_at + DOZE:
+                self._delays_due = max(self._delays_due, self._time + LEVELS_EVERY / 2)
         self._decide(period)
 
     def select(self, spectra: Spectra) -> Spectra:
@@ -109,7 +113,9 @@ class ArrayMonitor:
 
     def _hear(self, period: Period, levels: Levels) -> None:
         """Correlate the microphones, and choose when to do so again."""
-        heard, arrival = self._meter.measure(period.samples, self._working), None
+        # The silence before the stream's first sample would pass for an onset.
+        samples = period.samples[-round(period.time * self._rate) :]
+        heard, arrival = self._meter.measure(samples, self._working), None
         if heard:
             self._wiring.hear(heard.scores(), levels)
             arrival = heard.arrival(self._working)

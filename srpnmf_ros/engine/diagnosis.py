@@ -6,7 +6,7 @@ import numpy as np
 
 from srpnmf_ros.acoustics.geometry import MicArray, unit_vectors
 from srpnmf_ros.checks.faults import Fault, Finding
-from srpnmf_ros.engine.mount import in_sectors
+from srpnmf_ros.engine.tracking.masks import in_sectors
 
 MOST_HIDDEN = 0.8  # of the azimuths that the array reports
 
@@ -35,4 +35,4 @@ class Diagnosis:
         directions = unit_vectors(np.radians(np.arange(0.5, 360)))
         if self._array.ambiguous and abs(self._array.facing[2]) < 0.5:
             directions = directions[directions @ self._array.facing >= 0]
-        return float(in_sectors(directions, sectors).mean())
+        return sum(in_sectors(each, sectors) for each in directions.tolist()) / len(directions)

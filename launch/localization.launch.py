@@ -78,7 +78,7 @@ def recorder(arguments, values):
     folder = Path(arguments["record"]).expanduser().absolute()
     if folder.exists():
         raise InputError(f"{folder} exists already. Give record:= a new folder.")
-    poses = filter(None, (heading_topic_in(values), BAG_HEADING, *launching.TF_TOPICS))
+    poses = filter(None, (heading_topic_in(values), BAG_HEADING, "/tf", "/tf_static"))
     topics = [*audio_topics(arguments).values(), *RESULTS, *poses]
     # Distributions disagree on how to list topics, but all take a regular expression.
     pattern = "|".join(re.escape(arguments.topic(topic)) for topic in topics)

@@ -8,7 +8,9 @@ from launch.actions import ExecuteProcess
 
 from srpnmf_ros.config.node_parameters import heading_topic_in
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.bags.audio import AudioBag
+from srpnmf_ros.io.audio import open_audio
+from srpnmf_ros.io.bags.storage import Storage
+from srpnmf_ros.io.bags.topics import BagTopics
 from srpnmf_ros.io.bags.types import ODOMETRY
 from srpnmf_ros.nodes import dds, launching
 from srpnmf_ros.nodes.supervision import BagPlayer
@@ -34,46 +36,53 @@ def actions(arguments):
     names = ["localization_node", *(["separation_node"] if arguments.is_on("voices") else [])]
     parameters = launching.parameters_for(names, arguments)
     values = parameters["localization_node"]
-    bag = AudioBag(path, arguments["topic"], arguments["heading_topic"] or heading_topic_in(values))
-    if bag.storage.is_ros1:
+    storage = Storage(path)
+    if storage.is_ros1:
         raise InputError("rosbag2 can't play a ROS 1 bag. Give it to localization.launch.py file:=")
+    heading_topic = arguments["heading_topic"] or heading_topic_in(values)
+    bag = BagTopics(storage, arguments["topic"], heading_topic)
+    # This refuses a bag whose audio can't be used.
+    frame_id = open_audio(path, bag.audio, heading_topic="none").frame_id
+    if not bag.heading and not values.get("fixed_frame"):
+        bag.tf = bag.tf_static = None
 
     resume = [*launching.once_active(names, arguments), f"--resume={arguments.full_name(PLAYER)}"]
-    frame_id = values.get("fixed_frame") or values.get("frame_id") or bag.frame_id
     return [
-        *launching.rviz(arguments, frame_id),
-        *(listener(name, arguments, parameters[name], bag) for name in names),
-        player(arguments, path, bag, values),
+        *launching.rviz(arguments, values.get("fixed_frame") or values.get("frame_id") or frame_id),
+        *(listener(name, arguments, parameters[name], storage, bag) for name in names),
+        player(arguments, path, bag, values.get("share_audio")),
         ExecuteProcess(cmd=resume, name="resume", output="screen"),
     ]
 
 
-def listener(name, arguments, parameters, bag):
+def listener(name, arguments, parameters, storage, bag):
     """A node, subscribed to the bag's own topics, and reliably so that it loses nothing."""
-    parameters |= {"audio_type": bag.storage.topics[bag.topic].type}
-    topics = [bag.topic]
+    parameters["audio_type"] = storage.topics[bag.audio].type
+    streams = [bag.audio]
     if name == "localization_node":
+        streams += [bag.heading, bag.tf]
         parameters |= {"odometry_topic": "", "imu_topic": ""}
-        if bag.heading_topic:
-            is_odometry = bag.storage.topics[bag.heading_topic].type == ODOMETRY
-            parameters["odometry_topic" if is_odometry else "imu_topic"] = bag.heading_topic
-            topics.append(bag.heading_topic)
-        if bag.heading_topic or parameters.get("fixed_frame"):
-            topics.append("/tf")
-    for topic in topics:
+        if bag.heading:
+            is_odometry = storage.topics[bag.heading].type == ODOMETRY
+            parameters["odometry_topic" if is_odometry else "imu_topic"] = bag.heading
+    for topic in filter(None, streams):
         parameters[f"qos_overrides.{topic}.subscription.reliability"] = "reliable"
-    remappings = [("audio", bag.topic), ("audio_info", bag.info_topic or "audio_info")]
+    recorded = {
+        "audio": bag.audio,
+        "audio_info": bag.info,
+        "/tf": bag.tf,
+        "/tf_static": bag.tf_static,
+    }
+    remappings = [(ours, theirs) for ours, theirs in recorded.items() if theirs]
     return launching.node(name, arguments, parameters, remappings=remappings)
 
 
-def player(arguments, path, bag, values):
+def player(arguments, path, bag, share_audio):
     """`ros2 bag play` on the nodes' inputs. It is paused until they are connected to it."""
     rate = as_number("rate", arguments["rate"], (0.01, 100.0))
     delay = as_number("delay", arguments["delay"], (0.0, 600.0), "s")
-    topics = list(filter(None, (bag.topic, bag.info_topic, bag.heading_topic)))
-    if values.get("fixed_frame") or bag.heading_topic:
-        topics += [topic for topic in launching.TF_TOPICS if topic in bag.storage.topics]
-    latched = (bag.info_topic, "/tf_static")
+    latched = (bag.info, bag.tf_static)
+    topics = list(filter(None, (bag.audio, bag.heading, bag.tf, *latched)))
     # Left to itself, the player keeps only ten messages for a subscriber that is behind.
     qos = {"history": "keep_last", "depth": 300, "reliability": "reliable"}
     profiles = {
@@ -92,7 +101,7 @@ def player(arguments, path, bag, values):
         *("--wait-for-all-acked", "5000", "--disable-keyboard-controls"),
         *(["--clock"] if arguments.is_on("use_sim_time") else []),
     ]
-    is_confined = not values.get("share_audio") and dds.can_confine(launching.warn)
+    is_confined = not share_audio and dds.can_confine(launching.warn)
     return BagPlayer(
         cmd=command,
         name="play",

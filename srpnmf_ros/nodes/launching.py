@@ -40,7 +40,6 @@ ARGUMENTS = {
     "use_sim_time": ("", "Follow /clock."),
     "rviz": ("false", "Show the talkers in RViz."),
 }
-TF_TOPICS = ("/tf", "/tf_static")
 
 
 class Arguments(dict[str, str]):
@@ -142,6 +141,7 @@ def node(
         package=PACKAGE,
         executable=name,
         name=name,
+        exec_name=name,  # in the log, also behind a prefix
         namespace=arguments.namespace,
         parameters=[typed] if typed else None,
         output="screen",

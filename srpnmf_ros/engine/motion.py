@@ -18,7 +18,8 @@ FASTEST = 5.0  # m/s; a pose that moves faster was reset, or corrected on a map
 UPRIGHT = math.radians(2)  # less tilt than this is a floor's unevenness
 LEVEL = math.cos(math.radians(5))  # a plane this near to level hears only its facing side
 USUAL_HEIGHT = 0.2  # of a talker
-FACING_ODDS = 0.1  # as a distance between rays: how much better the far side must fit
+HEIGHT_SAY = 0.4  # beside an azimuth, which arrays hear better
+FACING_ODDS = 0.05  # radians; how much better the far side must fit
 
 
 class Trajectory:
@@ -102,12 +103,12 @@ class Viewpoint:
             return ray
         twice = 2 * (x * nx + y * ny + z * nz)
         mirrored = x - twice * nx, y - twice * ny, z - twice * nz
-        if azimuth is None:
-            gain = abs(z - height) - abs(mirrored[2] - height)
-        else:
-            expected = ray_at(azimuth, height)
-            gain = math.dist(ray, expected) - math.dist(mirrored, expected)
-        return mirrored if gain > FACING_ODDS else ray
+
+        def miss(each: Vector) -> float:
+            turn = 0.0 if azimuth is None else math.remainder(azimuth_of(each) - azimuth, math.tau)
+            return math.hypot(turn, HEIGHT_SAY * (each[2] - height))
+
+        return mirrored if miss(mirrored) + FACING_ODDS < miss(ray) else ray
 
     def peak(self, ray: Vector) -> tuple[float, float]:
         """The bearing and the height at which a ray is heard."""

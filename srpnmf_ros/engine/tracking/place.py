@@ -13,23 +13,25 @@ from typing import NamedTuple
 import numpy as np
 
 from srpnmf_ros.engine.estimate import Covariance
-from srpnmf_ros.engine.tracking.mixture import Mixture, around
+from srpnmf_ros.engine.tracking.mixture import WALK_LOG_ODDS, Mixture, around
 
 NEARNESS, NEARNESS_SPREAD = 0.4, 0.3  # 1/m; the prior: most talkers are 1 to 10 m off
-NEARNESS_LIMITS = 1 / 50, 1 / 0.3
+NEARNESS_LIMITS = 1 / 50, 1 / 0.5
 SIGHTING_TIME = 0.3  # s of votes in a sighting
 SIGHTINGS = 40
 STAY = 0.05  # m; within this the robot has not moved
 REACH = 8 / 360  # turns from a peak within which votes are its own
 SHARPNESS = 6  # a vote counts by this power of its width: sharp ones hold the least of any echo
-ERROR_PER_WIDTH = 1.9  # a sighting's error, over the width of one vote that counts as much
+ERROR_PER_WIDTH = 1.5  # a sighting's error, over the width of one vote that counts as much
 MOUNTING_ERROR = math.radians(1.0)
 SCALE_DRIFT = 0.03  # of the distance that odometry reports
 HEADING_DRIFT = math.radians(1.5)  # for each metre driven
 WALKING_SPEED = 0.6  # m/s along each axis; the prior for one who walks
-WALKERS_ERROR = 1.0  # of the range, for a walker who is taken to stand
-STANDING_LOG_ODDS = 1.0  # by which the sightings must favour standing over walking
-WORST_MISFIT = 1.5  # the sightings' RMS error, over what is expected
+WALKERS_ERROR = 1.5  # of the range, for a walker who is taken to stand
+LONG_DRIVE = 1.5  # m
+# The log odds by which sightings must favour standing: after a long drive, before, and after a walk.
+LIKELY, SURE, CERTAIN = 1.0, 3.5, 5.0
+WORST_MISFIT = 1.7  # the sightings' RMS error, over what is expected
 VAGUEST = 0.15  # the range's deviation over the range, past which it counts as unknown
 
 
@@ -63,6 +65,7 @@ class Place:
         self.nearness, self.nearness_spread = NEARNESS, NEARNESS_SPREAD
         self.position: complex | None = None
         self._sightings: list[Sighting] = []
+        self._has_walked = False
         self._variances = 0.0, 0.0  # m², along and across the latest ray
 
     def is_due(self, time: float) -> bool:
@@ -91,23 +94,27 @@ class Place:
 
     def _fit(self) -> None:
         first, last = self._sightings[0], self._sightings[-1]
+        azimuth = last.azimuth
         for _ in range(5):
-            fit = _solve(self._sightings, self.nearness)
-            change = fit.nearness - self.nearness
+            fit = _solve(self._sightings, azimuth, self.nearness)
+            azimuth, change = fit.azimuth, fit.nearness - self.nearness
             self.nearness = min(max(fit.nearness, NEARNESS_LIMITS[0]), NEARNESS_LIMITS[1])
             if abs(change) < 0.03 or self.nearness != fit.nearness:
                 break
         self.nearness_spread, distance = math.sqrt(fit.nearness_variance), 1 / self.nearness
         # A heading that drifts looks like more or less of the sweep that shows the range.
-        drift = HEADING_DRIFT * (last.driven - first.driven) / (fit.sweep + 1e-6)
+        driven = last.driven - first.driven
+        drift = HEADING_DRIFT * driven / (fit.sweep + 1e-6)
         vagueness = math.hypot(self.nearness_spread * distance, SCALE_DRIFT, drift)
         self.debug = fit.standing_log_odds, fit.misfit, vagueness
         self.position = None
         if fit.misfit > 2 * WORST_MISFIT:  # they have moved, and may stand somewhere new
             del self._sightings[: len(self._sightings) // 2]
-        stands = fit.standing_log_odds > STANDING_LOG_ODDS and fit.misfit < WORST_MISFIT
+            self._has_walked = True
+        needed = CERTAIN if self._has_walked else LIKELY if driven > LONG_DRIVE else SURE
+        stands = fit.standing_log_odds > needed and fit.misfit < WORST_MISFIT
         if stands and vagueness < VAGUEST:
-            walks = 1 / (1 + math.exp(fit.standing_log_odds))
+            walks = 1 / (1 + math.exp(fit.standing_log_odds - WALK_LOG_ODDS))
             along = vagueness**2 + walks * WALKERS_ERROR**2
             across = fit.azimuth_variance + MOUNTING_ERROR**2
             self._variances = along * distance**2, across * distance**2
@@ -124,15 +131,15 @@ class Triangulation(NamedTuple):
     standing_log_odds: float  # the Bayes factor against a straight walk
 
 
-def _solve(sightings: list[Sighting], nearness: float) -> Triangulation:
-    """One Gauss-Newton step from the latest azimuth and this nearness."""
+def _solve(sightings: list[Sighting], azimuth: float, nearness: float) -> Triangulation:
+    """One Gauss-Newton step from this azimuth and nearness."""
     last = sightings[-1]
     times, origins, _, azimuths, errors = np.array(sightings).T
     times, origins = times - last.time, origins - last.origin
-    ray, speed = cmath.rect(1, last.azimuth), WALKING_SPEED * nearness
+    ray, speed = cmath.rect(1, azimuth), WALKING_SPEED * nearness
     offsets = ray - nearness * origins  # to the talker, in ranges
     expected = np.angle(offsets / ray)
-    misfits = around((azimuths.real - last.azimuth - expected) / math.tau) * math.tau
+    misfits = around((azimuths.real - azimuth - expected) / math.tau) * math.tau
     # How the offsets change with azimuth, nearness and a walk along x and y; then the misfits.
     changes = np.empty((5, len(times)), complex)
     changes[0], changes[1], changes[2], changes[3] = (
@@ -154,7 +161,7 @@ def _solve(sightings: list[Sighting], nearness: float) -> Triangulation:
     walk_gain = x_pull**2 + y_pull**2
     step = nearness_pull / c
     return Triangulation(
-        azimuth=last.azimuth + (azimuth_pull - b * step) / a,
+        azimuth=azimuth + (azimuth_pull - b * step) / a,
         nearness=nearness + step,
         azimuth_variance=(1 + (b / c) ** 2) / a**2,
         nearness_variance=1 / c**2,

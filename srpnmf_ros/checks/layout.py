@@ -40,11 +40,14 @@ class Layout:
     def judged(self) -> bool:
         return len(self._arrivals) >= ENOUGH
 
+    def is_telling(self, arrival: Arrival) -> bool:
+        """Whether it is more than a room's echoes can feign."""
+        if arrival.peak > DIFFUSE_PEAK or arrival.inverted.any():
+            return True
+        return bool(np.ptp(arrival.leads) > self._aperture / 2)
+
     def add(self, arrival: Arrival, strict: bool) -> None:
         """With `strict`, any misfit is a fault, and none is put down to a roughly built array."""
-        short = np.ptp(arrival.leads) < self._aperture / 2
-        if short and arrival.peak < DIFFUSE_PEAK and not arrival.inverted.any():
-            return
         self._arrivals.append(arrival)
         leads, inverted, fading, _ = map(np.array, zip(*self._arrivals, strict=True))
         fit = self._geometry.fit(leads, fading)
@@ -78,8 +81,10 @@ class Layout:
             self.suspect = not self.fault
         elif not self.fault:
             self.fault = cause
-        elif count >= 2 * ENOUGH and not (cause.fatal and self.fault.fatal):
-            self.fault = cause  # one fatal cause is told, and not every guess at it
+        elif not self.fault.fatal and count >= 2 * ENOUGH:
+            self.fault = cause
+        elif not cause.fatal and count == MEMORY:  # one fatal cause is told, not every guess at it
+            self.fault = cause
 
     def _restretch(self, length: float) -> None:
         if abs(length - self.stretch) > STRETCHED - 1:

@@ -20,7 +20,7 @@ FITS, DOES_NOT_FIT, UNCLEAR = 1.0, -1.5, -0.2  # what one wave front adds to it
 class Shift:
     """Tries the shifts that would take the array off its `broken` microphones' channels."""
 
-    def __init__(self, array: MicArray, broken: set[int]) -> None:
+    def __init__(self, array: MicArray, broken: frozenset[int]) -> None:
         self._array, self._broken = array, broken
         self._geometry, self._belief = Geometry(array), 0.0
         self.fault: Finding | None = None

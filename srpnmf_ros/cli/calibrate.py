@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from srpnmf_ros.cli import options
-from srpnmf_ros.cli.recording import device_options, seconds_option
 from srpnmf_ros.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,10 +40,10 @@ SIDES = {"front": "straight in front of the robot", "left": "on the robot's own 
     default="array.yaml",
     help="The array file to write. Default: array.yaml.",
 )
-@device_options
+@options.device_options
 @options.raw_option
 @options.topic_option
-@seconds_option(5.0, (1, LONGEST), "How long to listen on each side. Default: 5.")
+@options.seconds_option(5.0, (1, LONGEST), "How long to listen on each side. Default: 5.")
 @options.force_option
 def command(
     array: str | None,

@@ -7,8 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from srpnmf_ros.cli.options import PATH, array_option, raw_option, topic_option
-from srpnmf_ros.cli.recording import device_options, seconds_option
+from srpnmf_ros.cli.options import (
+    PATH,
+    array_option,
+    device_options,
+    raw_option,
+    seconds_option,
+    topic_option,
+)
 from srpnmf_ros.errors import printable
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
+from srpnmf_ros.checks.faults import Fault
 from srpnmf_ros.cli.display import check_figure, progress, save_figure
 from srpnmf_ros.cli.inputs import InputOptions
 from srpnmf_ros.errors import InputError, printable
@@ -184,7 +185,7 @@ class LocateJob(InputOptions):
         stream = self.stream()
         for block in blocks:
             stream.push(block)
-        if any(fault.fatal and fault.kind != "silent" for fault in stream.faults):
+        if any(map(_misleads, stream.faults)):
             raise InputError(f"With this fault, {self.method} would give wrong directions.")
 
     def _write(self, results: Iterable[Stamped]) -> None:
@@ -203,3 +204,9 @@ class LocateJob(InputOptions):
     def _print(self, lines: Iterable[str]) -> None:
         for line in lines:
             print(line, file=self._file, flush=True)
+
+
+def _misleads(fault: Fault) -> bool:
+    """Whether a published method, which mends nothing, would be led to wrong directions."""
+    is_bearable = fault.kind in ("dead", "clipping", "sectors") and not fault.fatal
+    return not (is_bearable or fault.kind == "silent")

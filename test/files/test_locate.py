@@ -255,6 +255,11 @@ def test_a_fault_is_told_once(tmp_path, speech, method):
     assert locate(tmp_path / "a.wav", *method).count("Warning: Channel 2 is dead") == 1
 
 
+def test_a_published_method_is_not_run_on_a_miswired_array(tmp_path, speech):
+    soundfile.write(tmp_path / "a.wav", speech * [1, 1, -1, 1, 1, 1], 16000)
+    assert "inverted" in locate(tmp_path / "a.wav", "--method", "bb-srp", "--sources", 1, status=2)
+
+
 def test_control_characters_in_a_name_reach_neither_terminal_nor_svg(tmp_path, speech):
     pytest.importorskip("matplotlib")
     path = tmp_path / "a\x1b[2J\x01.wav"

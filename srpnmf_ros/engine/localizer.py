@@ -84,7 +84,7 @@ class Localizer:
         starts a new stream. `pose` is the array's at the block's end. If only the robot's heading
         is known, give `yaw` in radians instead.
         """
-        block, pose = _checked(block), self._array_pose(pose, yaw)
+        block, pose = checked_block(block), self._array_pose(pose, yaw)
         self._channels = self.array.channels_in(block.shape[1])
         periods = self._seek(first_sample)
         self._trajectory.add(periods.cursor + len(block), pose)
@@ -130,9 +130,7 @@ class Localizer:
 
     def _seek(self, first_sample: int | None) -> Periods:
         if first_sample is not None:
-            if not (0 <= first_sample < 2**64 and first_sample == int(first_sample)):
-                raise InputError(f"first_sample must be a whole number from 0; got {first_sample}.")
-            first_sample = int(first_sample)
+            first_sample = checked_index(first_sample)
             gap = first_sample - self._periods.cursor if self._periods else 0
             if not 0 <= gap <= LONGEST_GAP * self.sample_rate:
                 self.restart()
@@ -146,7 +144,13 @@ class Localizer:
         return self._periods
 
 
-def _checked(block: ArrayLike) -> NDArray[np.number]:
+def checked_index(first_sample: int) -> int:
+    if not (0 <= first_sample < 2**64 and first_sample == int(first_sample)):
+        raise InputError(f"first_sample must be a whole number from 0; got {first_sample}.")
+    return int(first_sample)
+
+
+def checked_block(block: ArrayLike) -> NDArray[np.number]:
     block = np.asarray(block)
     if block.ndim != 2 or block.shape[1] > MAX_CHANNELS:
         raise InputError(f"A block must be [frames, channels]; this one has shape {block.shape}.")

@@ -22,7 +22,8 @@ SIGHTINGS = 40
 STAY = 0.05  # m; within this the robot has not moved
 REACH = 8 / 360  # turns from a peak within which votes are its own
 SHARPNESS = 6  # a vote counts by this power of its width: sharp ones hold the least of any echo
-ERROR_PER_WIDTH = 1.5  # a sighting's error, over the width of one vote that counts as much
+ONE_VOTE = 1.7 / 360  # turns; the error of a sighting that is worth one sure vote 1° wide
+ECHO_STRETCH = 1.045  # walls draw bearings toward their normals, so that talkers seem farther off
 MOUNTING_ERROR = math.radians(1.0)
 SCALE_DRIFT = 0.03  # of the distance that odometry reports
 HEADING_DRIFT = math.radians(1.5)  # for each metre driven
@@ -54,8 +55,8 @@ def sharp_bearing(mixture: Mixture, bearing: float) -> tuple[float, float]:
     exponents += SHARPNESS * np.log(mixture.widths[latest] * 360)
     says = mixture.weights[latest] * np.exp(-np.minimum(exponents, 30))
     total = float(says.sum()) + 1e-12
-    width = total ** (-1 / SHARPNESS) / 360
-    return bearing + float(np.vdot(says, offsets)) / total, ERROR_PER_WIDTH * width
+    # Votes share their echoes, so the error falls more slowly than with the root of their number.
+    return bearing + float(np.vdot(says, offsets)) / total, ONE_VOTE * total**-0.25
 
 
 class Place:
@@ -118,7 +119,9 @@ class Place:
             along = vagueness**2 + walks * WALKERS_ERROR**2
             across = fit.azimuth_variance + MOUNTING_ERROR**2
             self._variances = along * distance**2, across * distance**2
-            self.position = last.origin + cmath.rect(distance, fit.azimuth)
+            apparent = last.origin + cmath.rect(distance, fit.azimuth)
+            middle = (first.origin + last.origin) / 2
+            self.position = middle + (apparent - middle) / ECHO_STRETCH
 
 
 class Triangulation(NamedTuple):

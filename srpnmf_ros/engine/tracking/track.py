@@ -16,6 +16,7 @@ from srpnmf_ros.engine.tracking.place import Place, Sighting, sharp_bearing
 SWAY = math.radians(4)  # how far from their seat someone who keeps it is heard
 ASTRAY = math.radians(8)  # a peak farther from its seat has walked, or is now a neighbour's
 SETTLING = 2.0  # s of speech over which a seat is averaged
+WELL_KNOWN = 2.0  # s of speech
 SEATED = 1.0  # s of speech from one place, after which a talker is taken to stay there
 PROBATION = 1.2  # s after an onset in which a peak may turn out to be somebody else's
 HOP_TIME, HOP = 0.45, math.radians(11)  # s after an onset, and more than a seated talker moves
@@ -30,6 +31,7 @@ class Track:
     def __init__(self, id_: int, peak: Peak, time: float, view: Viewpoint) -> None:
         self.id, self.peak, self.reported = id_, peak, time  # as last reported, and when
         self._born = self._onset = time
+        self._spoken = 0.0  # s
         self.settle(view)
 
     def settle(self, view: Viewpoint) -> None:
@@ -68,6 +70,7 @@ class Track:
         self.ray = view.ray(self._direction, expected, self._height)
         if not peak.active:
             return
+        self._spoken += mixture.period
         offset = math.remainder(azimuth_of(self.ray) - expected, math.tau)
         self._miss = abs(offset) - 2 * doubt
         self._is_astray = self._miss > ASTRAY
@@ -101,7 +104,8 @@ class Track:
             expected, spread = azimuth_of(self.ray), max(spread, WALKERS_SWAY)
         ray = view.ray(view.direction(peak.bearing, peak.height), expected, self._height)
         misfit = abs(math.remainder(azimuth_of(ray) - expected, math.tau)) / spread
-        return misfit**2 / 2 + math.log(spread) if misfit < gate else math.inf
+        prior = min(self._spoken, WELL_KNOWN) + 0.1  # a ghost of a moment must not outbid a talker
+        return misfit**2 / 2 + math.log(spread / prior) if misfit < gate else math.inf
 
     def release(self) -> None:
         """Its peak was a neighbour's."""

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,18 +31,19 @@ PRESET, RATE = "respeaker_usb_v2", 16000
 ARRAY = load_array(PRESET)
 PERIOD = 0.1  # s
 WARM_UP = 5.0  # s
+ODAS_PACES = {"8 ms at a time, as it reads a sound card": 0.008, "0.1 s at a time": PERIOD}
 CORE = "% of a core"
 
 
 def measure(seconds=30.0):
     """Percentages are over all threads and child processes. `doa` and the count have a reader."""
     speech, quiet = (sound(ARRAY, RATE, WARM_UP + seconds + 2, talkers=count) for count in (3, 0))
-    talking = live(speech, seconds)
+    talking = live(speech, seconds, with_odas=odas.available())
     both = talking["capture"] + talking["localization"]
     yield Row("both nodes, 4 microphones and 3 talkers", both, CORE)
-    if "odas" in talking:
-        yield Row("odaslive -s, fed at the same pace", talking["odas"], CORE)
-        yield Row("both nodes", both / talking["odas"], "× ODAS", "at most 0.75")
+    for pace in ODAS_PACES if odas.available() else ():
+        yield Row(f"odaslive -s, fed {pace}", talking[pace], CORE)
+        yield Row("both nodes", both / talking[pace], "× that", "at most 0.75")
     yield Row("capture_node, with its PortAudio process", talking["capture"], CORE)
     yield Row("localization_node", talking["localization"], CORE)
     yield Row("the engine alone, at the same pace", talking["engine"], CORE)
@@ -62,7 +63,7 @@ def measure(seconds=30.0):
     yield Row("capture_node, 8 channels at 48 kHz", wide_capture(seconds), CORE, "under 2")
 
 
-def live(samples, seconds, foreign=None):
+def live(samples, seconds, foreign=None, with_odas=False):
     """Run both nodes, ODAS and a bare engine on the samples, at once so that they share moods."""
     parameters = {"array.name": PRESET, "device": "vmic", "fixed_frame": "odom" if foreign else ""}
     with VirtualMicrophone() as microphone, TemporaryDirectory() as folder, Harness(folder) as ros:
@@ -78,11 +79,11 @@ def live(samples, seconds, foreign=None):
             ros.wait(ros.collect(TalkerArray, "talkers").__len__, "talkers")
         ros.wait(lambda: delays, "an estimate")
         microphone.play(samples)
-        with peers(samples, Path(folder)) as others:
+        with Peers(samples, Path(folder), with_odas) as peers:
             spin(ros, WARM_UP)
             delays.clear()
             pids = {"capture": capture.pid, "localization": localization.pid}
-            meters = {name: Meter(pid) for name, pid in pids.items()} | others()
+            meters = {name: Meter(pid) for name, pid in pids.items()} | peers.meters()
             spin(ros, seconds)
             result = {name: meter.percent() for name, meter in meters.items()}
             result["wake-ups"] = meters["localization"].wake_ups_of_busiest()
@@ -94,46 +95,49 @@ def live(samples, seconds, foreign=None):
         return result | {"delays": delays, "inactive": sum(each.percent() for each in meters)}
 
 
-@contextmanager
-def peers(samples, folder):
-    """Feed a bare engine and ODAS a period at a time. Yields a function that starts meters."""
-    blocks = np.split(samples, range(round(PERIOD * RATE), len(samples), round(PERIOD * RATE)))
-    localizer, stopping = Localizer(ARRAY, RATE, on_fault=lambda fault: None), threading.Event()
+class Peers:
+    """A bare engine, and ODAS if asked for, each fed in real time by a thread."""
 
-    def feed(take, blocks):
-        start = time.monotonic()
-        for number, block in enumerate(blocks):
-            if stopping.wait(start + number * PERIOD - time.monotonic()):
-                return
-            take(block)
+    def __init__(self, samples, folder, with_odas):
+        self._stopping, self._processes = threading.Event(), {}
+        push = Localizer(ARRAY, RATE, on_fault=lambda fault: None).push
+        self._threads = [threading.Thread(target=self._feed, args=(push, samples, PERIOD))]
+        pcm = (np.clip(samples.take(ARRAY.channels, axis=1), -1, 1) * 32767).astype("<i2")
+        for name, pace in ODAS_PACES.items() if with_odas else ():
+            home = folder / str(pace)
+            home.mkdir()
+            os.mkfifo(home / "audio.raw")
+            (home / "odas.cfg").write_text(odas.configuration(RATE, ARRAY.positions))
+            command = ["odaslive", "-s", "-c", "odas.cfg"]
+            self._processes[name] = subprocess.Popen(command, cwd=home, stdout=subprocess.DEVNULL)
+            self._threads.append(threading.Thread(target=self._pipe, args=(home, pcm, pace)))
 
-    def feed_odas():
-        channels = list(ARRAY.channels)
-        pcm = [(np.clip(each[:, channels], -1, 1) * 32767).astype("<i2") for each in blocks]
-        with (folder / "audio.raw").open("wb", buffering=0) as pipe:
-            feed(pipe.write, [each.tobytes() for each in pcm])
+    def __enter__(self):
+        for thread in self._threads:
+            thread.start()
+        return self
 
-    threads = [threading.Thread(target=feed, args=(localizer.push, blocks))]
-    peer = None
-    if odas.available():
-        os.mkfifo(folder / "audio.raw")
-        (folder / "odas.cfg").write_text(odas.configuration(RATE, ARRAY.positions))
-        command = ["odaslive", "-s", "-c", "odas.cfg"]
-        peer = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-        threads.append(threading.Thread(target=feed_odas))
-    for thread in threads:
-        thread.start()
-    try:
-        yield lambda: (
-            {"engine": Meter(os.getpid(), threads[0].native_id)}
-            | ({"odas": Meter(peer.pid)} if peer else {})
-        )
-    finally:
-        stopping.set()
-        for thread in threads:
+    def __exit__(self, *_):
+        self._stopping.set()
+        for thread in self._threads:
             thread.join()
-        if peer:
-            peer.wait()  # it ends with its pipe
+        for process in self._processes.values():
+            process.wait()  # it ends with its pipe
+
+    def meters(self):
+        engine = Meter(os.getpid(), self._threads[0].native_id)
+        return {"engine": engine} | {name: Meter(its.pid) for name, its in self._processes.items()}
+
+    def _pipe(self, home, pcm, pace):
+        with (home / "audio.raw").open("wb", buffering=0) as pipe:
+            self._feed(pipe.write, pcm, pace)
+
+    def _feed(self, take, samples, pace):
+        size, start = round(pace * RATE), time.monotonic()
+        for first in range(0, len(samples), size):
+            if self._stopping.wait(start + first / RATE - time.monotonic()):
+                return
+            take(samples[first : first + size])
 
 
 def broadcast(ros, kind):

@@ -138,6 +138,30 @@ def test_the_node_outlives_each_fault_reports_it_and_marks_the_gap(ros, device):
 
 
 @needs_pulseaudio
+def test_a_manager_drives_both_nodes_and_an_inactive_one_lets_go_of_its_input(ros, device):
+    names = "capture_node", "localization_node"
+    capture, localization = (ros.start(name, PRESET | {"autostart": False}) for name in names)
+    results = ros.collect(DoaArray, "doa")
+    for name in names:
+        ros.drive(name, "activate", "unconfigured")  # impossible, and harmless
+        ros.drive(name, "configure", "inactive")
+    said(ros, WARN, "Not active")
+    for _ in range(2):
+        assert living_in_group(capture.pid) == [str(capture.pid)]  # and so no PortAudio
+        for name in names:
+            ros.drive(name, "activate", "active")
+        more(ros, results)
+        assert len(living_in_group(capture.pid)) == 2
+        for name in names:
+            ros.drive(name, "deactivate", "inactive")
+        ros.wait(lambda: not ros.node.count_subscribers(f"{ros.namespace}/audio"), "it to leave")
+    for name in names:
+        ros.drive(name, "cleanup", "unconfigured")
+        ros.drive(name, "unconfigured_shutdown", "finalized")
+    assert (capture.interrupt(), localization.interrupt()) == (0, 0)
+
+
+@needs_pulseaudio
 def test_bad_channels_are_named_in_the_diagnostics(ros, device):
     samples = np.tile(SPEECH, (10, 1))
     samples[:, 1], samples[:, 3] = 0, samples[:, 2]
@@ -167,10 +191,12 @@ def test_a_file_waits_for_a_subscriber_and_loses_nothing(ros, wav):
     assert node.interrupt() == 0
 
 
-def test_a_looped_file_is_one_stream_that_never_runs_ahead_of_the_clock(ros, tmp_path):
-    soundfile.write(tmp_path / "short.wav", SPEECH[:4000], RATE, "FLOAT")
+def test_looped_raw_mono_files_are_one_stream_that_never_runs_ahead_of_the_clock(ros, tmp_path):
+    files = [str(tmp_path / f"{channel}.raw") for channel in range(6)]
+    for file, channel in zip(files, SPEECH[:4000].T, strict=True):
+        channel.astype("<f4").tofile(file)
     frames = ros.collect(AudioFrame, "audio")
-    ros.start("capture_node", {"file": str(tmp_path / "short.wav"), "loop": True})
+    ros.start("capture_node", {"file": files, "raw": "f32le:16000:1", "loop": True})
     more(ros, frames, 12)
     assert stamp_ns(frames[-1]) < time.time_ns()
     assert not gaps(frames)
@@ -190,8 +216,7 @@ def test_a_bag_keeps_its_stamps_and_its_gaps(ros, tmp_path):
     assert len(gaps(frames)) == 1
 
 
-@pytest.mark.parametrize("listening", [{}, {"odometry_topic": "odom"}])
-def test_a_bag_with_turns_gives_the_results_of_locate(ros, tmp_path, listening):
+def test_a_bag_with_turns_gives_the_results_of_locate(ros, tmp_path):
     with Bag(tmp_path / "bag") as bag:
         bag.audio(SPEECH)
         bag.turn("odom", 0.5, seconds=3)  # it ends early, and goes stale
@@ -200,7 +225,7 @@ def test_a_bag_with_turns_gives_the_results_of_locate(ros, tmp_path, listening):
     assert blocks[10].pose and blocks[-1].pose is None
     expected = [each for block in blocks for each in stream.push(block)]
 
-    ros.start("localization_node", {"array.name": "respeaker_usb_v2"} | listening)
+    ros.start("localization_node", {"array.name": "respeaker_usb_v2", "odometry_topic": "odom"})
     results = ros.collect(DoaArray, "doa")
     ros.meet("localization_node")
     ros.start("capture_node", {"file": str(tmp_path / "bag"), "speed": 10})

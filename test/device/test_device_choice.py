@@ -48,6 +48,18 @@ def test_a_card_that_the_kernel_lists_and_portaudio_does_not_is_busy():
         choose(request_for(PRESET), [LAPTOP], cards)
 
 
+@pytest.mark.parametrize("host_api", [0, 1])
+@pytest.mark.parametrize(
+    ("listed", "cards"),
+    [([replace(ARRAY, channels=0)], ""), ([], "USB-Audio - ReSpeaker 4 Mic Array (UAC1.0)")],
+)
+def test_a_busy_card_is_not_replaced_by_the_server_that_holds_it(listed, cards, host_api):
+    source = Device(5, "ReSpeaker 4 Mic Array (UAC1.0) Multichannel", 6, 16000, host_api)
+    with pytest.raises(DeviceError, match="busy"):
+        choose(request_for(PRESET), [*listed, source], cards)
+    assert choose(request_for(PRESET, source.name), [*listed, source], cards) == source
+
+
 @pytest.mark.parametrize("device", ["", " ", "1"])
 def test_neither_the_default_device_nor_an_index_is_opened(device):
     with pytest.raises(InputError, match="by its name"):
@@ -62,6 +74,7 @@ def test_neither_the_default_device_nor_an_index_is_opened(device):
         (ArrayFile(MicArray(SQUARE)), 0, 6, 4),
         (ArrayFile(MicArray(SQUARE[:3])), 0, 6, 3),
         (ArrayFile(MicArray(SQUARE, [1, 2, 3, 4])), 0, 6, 6),
+        (ArrayFile(MicArray(SQUARE, playback_channels=[4])), 0, 6, 6),
     ],
 )
 def test_a_card_gives_all_its_channels_and_a_server_what_the_array_needs(

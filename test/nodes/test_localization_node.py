@@ -7,62 +7,31 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import cycle
 
 import numpy as np
 import pytest
 import soundfile
-from scenes import ARRAY, PRESET, RATE, Talker, assert_same, demo, expected, hears
+from scenes import ARRAY, PRESET, RATE, assert_same, demo, expected, hears
 
 pytest.importorskip("srpnmf_ros.msg", reason="needs ROS: run the tests through tools/ros-env")
 
 from diagnostic_msgs.msg import DiagnosticStatus
-from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import DescribeParameters, GetParameters
-from rclpy.duration import Duration
 from rclpy.qos import qos_profile_sensor_data
-from rclpy.time import Time
 from ros_harness import EPOCH_NS, PATIENCE, audio_frames, stamp_ns, values_of
-from sensor_msgs.msg import Imu
-from srpnmf_ros.msg import AudioFrame, DoaArray, SourceCount
+from running import NODE, Running
+from srpnmf_ros.msg import AudioFrame, DoaArray
 from visualization_msgs.msg import Marker, MarkerArray
 
-from srpnmf_ros import Localizer, load_array
+from srpnmf_ros import load_array
 from srpnmf_ros.config.settings import SETTINGS
 
-NODE = "localization_node"
 
-
-class Running:
-    """A node, with both its ends connected."""
-
-    def __init__(self, ros, parameters=ARRAY, space="", qos=1000):
-        self.ros = ros
-        self.process = ros.start(NODE, parameters, namespace=f"{ros.namespace}/{space}".rstrip("/"))
-        prefix = space and f"{space}/"
-        self.doa = ros.collect(DoaArray, f"{prefix}doa")
-        self.counts = ros.collect(SourceCount, f"{prefix}source_count")
-        self.audio = ros.publisher(AudioFrame, f"{prefix}audio", qos)
-        ros.meet(f"{prefix}{NODE}")
-
-    def await_results(self, end_ns):
-        both = self.doa, self.counts
-        self.ros.wait(lambda: all(each and stamp_ns(each[-1]) == end_ns for each in both))
-
-    def hear(self, frames):
-        """Send frames and return their results. It waits for each, so no machine is overloaded."""
-        start = len(self.doa)
-        for frame in frames:
-            self.audio.publish(frame)
-            length_ns = len(frame.data) // frame.channels * 10**9 // frame.sample_rate
-            if (end_ns := stamp_ns(frame) + length_ns) % 10**8 == 0:
-                self.await_results(end_ns)
-        return self.doa[start:]
-
-
-@pytest.mark.parametrize("simulated_time", [False, True])
-def test_topic_api_and_command_line_agree(ros, tmp_path, simulated_time):
+def test_topic_api_and_command_line_agree(ros, tmp_path):
     samples = demo(3, 8)
-    node = Running(ros, ARRAY | {"use_sim_time": simulated_time})
+    sounds = ros.collect(DoaArray, "other_sounds")
+    node = Running(ros, ARRAY | {"use_sim_time": True})  # and it needs no /clock
     results = node.hear(audio_frames(samples, size=700, first_sample=32000))
 
     estimates = expected(samples)
@@ -73,6 +42,9 @@ def test_topic_api_and_command_line_agree(ros, tmp_path, simulated_time):
         assert count.header == result.header and count.header.frame_id == "ears"
         assert count.count == len(result.sources) == np.argmax(count.probabilities)
         assert list(count.probabilities) == pytest.approx(estimate.count_probabilities, abs=1e-4)
+
+    ros.wait(lambda: len(sounds) == len(estimates), "other sounds")
+    assert [each.header for each in sounds] == [each.header for each in results]
 
     soundfile.write(tmp_path / "a.wav", samples, RATE, "FLOAT")
     command = ["locate", tmp_path / "a.wav", "--array", PRESET, "--format", "jsonl"]
@@ -85,7 +57,11 @@ def test_topic_api_and_command_line_agree(ros, tmp_path, simulated_time):
 def test_takes_geometry_and_settings_as_people_type_them(ros):
     microphones = load_array(PRESET)
     parameters = {
-        "array": {"positions": microphones.positions.ravel().tolist(), "channels": [1, 2, 3, 4]},
+        "array": {
+            "positions": microphones.positions.ravel().tolist(),
+            "channels": [1, 2, 3, 4],
+            "playback_channels": [5],
+        },
         "window": 3,
         "counting.max_sources": 1.0,
         "ignore_sectors": [],
@@ -194,6 +170,25 @@ def test_faults_in_the_stream_leave_later_estimates_sound(ros):
     assert node.process.interrupt() == 0 and "Traceback" not in node.process.output
 
 
+def test_names_rival_publishers_and_too_long_a_message(ros):
+    node = Running(ros)
+    rival = ros.publisher(AudioFrame, "audio")
+    frames, since = audio_frames(demo(1, 3)), time.time_ns()
+    pairs = cycle(zip(frames[:10], frames[10:], strict=True))
+
+    def send_both():
+        for publisher, frame in zip((node.audio, rival), next(pairs), strict=True):
+            publisher.publish(frame)
+
+    sender = ros.node.create_timer(0.1, send_both)
+    status = ros.status(lambda status: "2 publishers" in status.message, since=since)
+    assert status.level == DiagnosticStatus.ERROR and "Stop all but one" in status.message
+    sender.cancel()
+
+    node.audio.publish(*audio_frames(np.zeros((61 * 8000, 1)), rate=8000, size=61 * 8000))
+    ros.status(lambda status: "61 s of audio, and the limit is 60 s" in status.message, since=since)
+
+
 def test_says_why_there_is_no_audio(ros):
     process = ros.start(NODE, ARRAY | {"use_sim_time": True})
     ros.node.create_publisher(AudioFrame, "microphone/audio", 1)
@@ -204,6 +199,7 @@ def test_says_why_there_is_no_audio(ros):
     def is_mismatch(status):
         return "QoS mismatch" in status.message and status.level == DiagnosticStatus.ERROR
 
+    ros.status(lambda status: "nothing has come on /clock" in status.message, since=0)
     ros.node.create_publisher(AudioFrame, "audio", qos_profile_sensor_data)
     ros.wait(lambda: len(ros.statuses(is_mismatch)) >= 4)
     assert process.is_throttled("No audio on topic")
@@ -246,61 +242,11 @@ def test_markers_are_an_arrow_a_source(ros):
     ros.wait(
         lambda: markers and markers[-1].markers and markers[-1].markers[0].header == last.header
     )
-    one, other = arrows = markers[-1].markers
+    one, other = arrows = [each for each in markers[-1].markers if each.ns == "talkers"]
     assert (one.color.r, one.color.g, one.color.b) != (other.color.r, other.color.g, other.color.b)
     for arrow, source in zip(arrows, last.sources, strict=True):
         assert (arrow.type, arrow.id) == (Marker.ARROW, source.id)
         assert math.atan2(arrow.points[1].y, arrow.points[1].x) == pytest.approx(source.azimuth)
-
-
-def turned(kind, step):
-    """The reading after so many periods of turning at 1 rad/s."""
-    reading = kind()
-    reading.header.stamp = Time(nanoseconds=EPOCH_NS + step * 10**8).to_msg()
-    orientation = reading.orientation if kind is Imu else reading.pose.pose.orientation
-    orientation.z, orientation.w = math.sin(0.05 * step), math.cos(0.05 * step)
-    return reading
-
-
-@pytest.mark.parametrize(("parameter", "kind"), [("odometry_topic", Odometry), ("imu_topic", Imu)])
-def test_turns_are_compensated(ros, parameter, kind):
-    reliable = f"qos_overrides.{ros.namespace}/heading.subscription.reliability"
-    node = Running(ros, ARRAY | {parameter: "heading", reliable: "reliable"})
-    heading = ros.publisher(kind, "heading")
-    for step in range(31):
-        heading.publish(turned(kind, step))
-    assert heading.wait_for_all_acked(Duration(seconds=PATIENCE))
-    ros.status(lambda status: status.message.startswith("No heading"))
-
-    talker, localizer = Talker(), Localizer(load_array(PRESET), RATE)
-    yaws = 0.1 * np.arange(1, 31)
-    blocks = [talker.block(1.0 - (yaw - 0.05)) for yaw in yaws]
-    node.hear(audio_frames(np.concatenate(blocks)))
-    estimates = [localizer.push(block, yaw=yaw)[0] for block, yaw in zip(blocks, yaws, strict=True)]
-    assert_same(node.doa, estimates)
-    assert hears(node.doa[-1], math.degrees(1.0 - 3.0))
-
-    # The readings have stopped, and the node goes on without them.
-    later = np.concatenate([talker.block(-2.0) for _ in range(40)])
-    assert hears(node.hear(audio_frames(later, first_sample=30 * 1600))[-1], math.degrees(-2.0))
-
-
-def test_a_played_bags_heading_is_awaited_when_its_audio_overtakes_it(ros):
-    node = Running(ros)
-    heading = ros.publisher(Odometry, "bag_heading")
-    localizer, estimates = Localizer(load_array(PRESET), RATE), []
-    for step, frame in enumerate(audio_frames(demo(1, 3)), start=1):
-        if step == 1:  # as the capture node does
-            heading.publish(turned(Odometry, step))
-            assert heading.wait_for_all_acked(Duration(seconds=PATIENCE))
-            node.audio.publish(frame)
-        else:
-            node.audio.publish(frame)
-            time.sleep(0.02)  # the fault itself
-            heading.publish(turned(Odometry, step))
-        node.await_results(EPOCH_NS + step * 10**8)
-        estimates += localizer.push(np.reshape(frame.data, (-1, 6)), yaw=0.1 * step)
-    assert_same(node.doa, estimates)
 
 
 def test_a_recording_that_is_published_all_at_once_is_all_received(ros):

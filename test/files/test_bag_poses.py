@@ -23,7 +23,7 @@ def base_at(seconds):
     return Pose.from_angles(0.0, position=(0.5 * seconds, 0.0, 0.0))
 
 
-def write_drive(path, *, tf_seconds=2.0, odometry=False, samples=None):
+def write_drive(path, *, world="odom", tf_seconds=2.0, odometry=False, samples=None):
     """Two seconds of audio from a robot that drives ahead, with the array turned to its left."""
     samples = np.zeros((32000, 4)) if samples is None else samples
     with BagWriter(path) as bag:
@@ -32,7 +32,7 @@ def write_drive(path, *, tf_seconds=2.0, odometry=False, samples=None):
             if odometry:
                 bag.odometry(stamp_ns, "odom", "base", base_at(step / 10))
             elif step / 10 <= tf_seconds:
-                bag.transform(stamp_ns, "odom", "base", base_at(step / 10))
+                bag.transform(stamp_ns, world, "base", base_at(step / 10))
             if step == 15:  # latched, and found late by the recorder
                 bag.transform(stamp_ns, "base", "head", MOUNT, static=True)
             if step < 20:
@@ -43,10 +43,12 @@ def write_drive(path, *, tf_seconds=2.0, odometry=False, samples=None):
 
 
 @pytest.mark.parametrize("name", ["b", "b.db3"])
-@pytest.mark.parametrize("odometry", [False, True])
-def test_blocks_carry_the_arrays_pose_at_their_end(tmp_path, caplog, name, odometry):
+@pytest.mark.parametrize(
+    ("odometry", "fixed_frame"), [(False, "/odom"), (False, None), (True, None)]
+)
+def test_blocks_carry_the_arrays_pose_at_their_end(tmp_path, caplog, name, odometry, fixed_frame):
     bag = write_drive(tmp_path / name, odometry=odometry)
-    audio = open_audio(bag, fixed_frame=None if odometry else "/odom")
+    audio = open_audio(bag, fixed_frame=fixed_frame)
     found = [(*block.pose.position, block.pose.yaw) for block in audio.blocks()]
     expected = [(0.2 + 0.05 * step, 0, 1, math.pi / 2) for step in range(1, 21)]
     assert np.allclose(found, expected) and audio.fixed_frame == "odom" and not caplog.text
@@ -65,6 +67,13 @@ def test_a_missing_transform_is_reported_and_survived(
     assert cause in caplog.text and f"For {2 - posed / 10:.1f} s" in caplog.text
 
 
+def test_no_pose_is_taken_unasked_from_tf_without_odom_or_against_the_users_word(tmp_path, caplog):
+    unasked = open_audio(write_drive(tmp_path / "a", world="map"))
+    refused = open_audio(write_drive(tmp_path / "b"), heading_topic="none")
+    assert {block.pose for each in (unasked, refused) for block in each.blocks()} == {None}
+    assert not caplog.text
+
+
 @pytest.mark.parametrize("name", ["b", "b.bag"])
 def test_of_two_robots_tf_the_audios_own_is_read(tmp_path, name):
     with Bag(tmp_path / name) as bag:
@@ -75,14 +84,13 @@ def test_of_two_robots_tf_the_audios_own_is_read(tmp_path, name):
     assert block.pose.position == pytest.approx((2, 0, 0))
 
 
-@pytest.mark.parametrize(
-    "way", ["--fixed-frame odom", "--set fixed_frame:=odom", "--params p.yaml"]
-)
+@pytest.mark.parametrize("way", ["--fixed-frame map", "--set fixed_frame:=map", "--params p.yaml"])
 def test_locate_gives_bearings_in_the_fixed_frame(tmp_path, monkeypatch, way):
     monkeypatch.chdir(tmp_path)
-    write_drive(tmp_path / "b", samples=talker(load_array("pepper"), -90, seconds=2))
-    (tmp_path / "p.yaml").write_text("localization_node: {ros__parameters: {fixed_frame: odom}}")
-    result = CliRunner().invoke(main, f"locate b --array pepper --format jsonl {way}".split())
+    write_drive(tmp_path / "b", world="map", samples=talker(load_array("pepper"), -90, seconds=2))
+    (tmp_path / "p.yaml").write_text("localization_node: {ros__parameters: {fixed_frame: map}}")
+    command = f"locate b --array pepper --format jsonl {way}"
+    result = CliRunner().invoke(main, command.split())
     (source,) = [json.loads(line) for line in result.output.splitlines()][-1]["sources"]
     assert source["bearing_deg"] == pytest.approx(0, abs=4)
     assert source["position_m"] is None  # the robot drives straight at them

@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -17,8 +18,10 @@ from srpnmf_ros.io.bags.types import ODOMETRY, types_of
 from srpnmf_ros.io.messages import DEFAULT_FRAME, Decoder
 from srpnmf_ros.io.poses import PoseHistory
 from srpnmf_ros.io.stream import NS, Block, Continuity
+from srpnmf_ros.io.transforms import TransformTree
 
 OPENING = 50  # messages looked at, to learn what a topic holds
+TF_OPENING = 1000  # the same where many publishers share one
 POSE_LEAD = NS  # by which poses are read ahead of the audio, so that none need be extrapolated
 MONO_SPEECH = 48_000  # bytes a second; less is no array's audio
 
@@ -44,7 +47,6 @@ class AudioBag:
     ) -> None:
         self._storage = Storage(path)
         self._topics = topics = BagTopics(self._storage, topic, heading_topic)
-        self._tf_frame = fixed_frame.lstrip("/")
         opening = self._opening(topics.audio)
         if not opening:
             raise InputError(
@@ -60,8 +62,11 @@ class AudioBag:
             )
         self.count = self._storage.counts[topics.audio]
         self.frame_id = frame_id or (message.header.frame_id if hasattr(message, "header") else "")
+        odometry_frame, self._tf_frame = self._odometry_frame(), fixed_frame.lstrip("/")
+        if not (fixed_frame or heading_topic or odometry_frame):
+            self._tf_frame = self._odom_in_tf()
         self.pose_source = f"TF, in {self._tf_frame}" if self._tf_frame else topics.heading or ""
-        self.fixed_frame = self._tf_frame or self._odometry_frame()
+        self.fixed_frame = self._tf_frame or odometry_frame
         self.first = next(self._decode([], None))
 
     def blocks(self) -> Iterator[Block]:
@@ -106,7 +111,7 @@ class AudioBag:
         decoder.info = next((each.message for each in self._opening(topics.info)), None)
         streams = [self._read(topics.info), self._read(topics.audio)]
         if poses:
-            for each in reversed(self._opening(topics.tf_static)):
+            for each in reversed(self._opening(topics.tf_static, TF_OPENING)):
                 poses.transforms.add(each.message, static=True)
             streams += map(self._read, (topics.heading, topics.tf, topics.tf_static))
 
@@ -143,8 +148,20 @@ class AudioBag:
                 return str(message.header.frame_id).lstrip("/")
         return ""
 
-    def _opening(self, name: str | None) -> list[_Received]:
-        return [each for each in islice(self._read(name), OPENING) if each.message is not None]
+    def _odom_in_tf(self) -> str:
+        """The frame that REP-105 calls odom, if TF leads from it to the array."""
+        tree = TransformTree()
+        for name in (self._topics.tf_static, self._topics.tf):
+            for each in self._opening(name, TF_OPENING):
+                tree.add(each.message)
+        with suppress(InputError):  # a loop
+            for frame in tree.ancestry(self.frame_id or DEFAULT_FRAME)[1:]:
+                if frame.rpartition("/")[2] == "odom":
+                    return frame
+        return ""
+
+    def _opening(self, name: str | None, count: int = OPENING) -> list[_Received]:
+        return [each for each in islice(self._read(name), count) if each.message is not None]
 
     def _read(self, name: str | None) -> Iterator[_Received]:
         if name is None:

@@ -94,7 +94,7 @@ class AudioInput:
     def _take(self, message: Any, now: float) -> None:
         received_ns = 0  # ours have their own stamps
         if self._topic.type != OUR_TYPE:
-            received_ns = self._node.get_clock().now().nanoseconds
+            received_ns = self._node.now_ns()
             for info in self._topic.infos():
                 self._decoder.info = info
         if hasattr(message, "header"):
@@ -160,7 +160,7 @@ class AudioInput:
         if interval.refusal:
             level, message = ERROR, f"Audio on {topic} refused: {interval.refusal}"
         elif publishers > 1 and silence < SILENCE and (rivals := self._rivals(interval)):
-            level, message = ERROR, rivals
+            level, message = rivals
         elif interval.lost:  # ahead of silence, which can still be told next time
             level, message = WARN, f"A gap: {interval.lost:.2f} s of audio on {topic} was lost."
         elif self._is_starting or silence > SILENCE:
@@ -172,14 +172,14 @@ class AudioInput:
             level, message = OK, f"Receiving audio on {topic}."
         return Status("audio", level, message, values)
 
-    def _rivals(self, interval: Interval) -> str:
-        """Nothing for a node that has crashed and come back, whose old self is listed a while."""
+    def _rivals(self, interval: Interval) -> tuple[bytes, str] | None:
         names = self._topic.publishers()
-        if len(set(names)) < 2 and self._continuity.restarts - interval.restarts < 2:
-            return ""
-        return (
-            f"There are {len(names)} publishers on {self._topic.name} ({', '.join(names)}), and "
-            "their audio gets mixed up. Stop all but one, or give each array its own namespace."
+        take_turns = self._continuity.restarts - interval.restarts > 1
+        if len(set(names)) < 2 and not take_turns:
+            return None  # a node has crashed and come back, and its old self is listed a while
+        return ERROR if take_turns else WARN, (
+            f"There are {len(names)} publishers on {self._topic.name} ({', '.join(names)}), which "
+            "mixes their audio up. Stop all but one, or give each array its own namespace."
         )
 
     def _load_status(self, interval: Interval, now: float) -> Status:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -46,6 +47,7 @@ class BaseNode(LifecycleNode):
     def __init__(self, kind: str) -> None:
         super().__init__(kind)
         internals.survive_impossible_transitions(self)
+        internals.regroup_clock(self, Unattended())  # a simulator ticks 1000 times a second
         self.hardware_id = ""
         self._definitions = NODES[kind]
         self.values = declare_all(self, kind)
@@ -91,25 +93,30 @@ class BaseNode(LifecycleNode):
         self, kind: type, topic: str, qos: QoSProfile, overridable: bool = True, raw: bool = False
     ) -> Any:
         """A subscription that wakes nobody: read it with `internals.waiting` in a step."""
-        create = partial(self.create_subscription, kind, topic, lambda _: None, qos, raw=raw)
+        create = partial(self.create_subscription, kind, topic, _ignore, qos, raw=raw)
         if overridable:
             return self._overridable(create, topic)
         return create(callback_group=Unattended())
 
+    def now_ns(self) -> int:
+        """The ROS time. Unlike `get_clock`, this keeps up with /clock."""
+        internals.update_clock(self)
+        return self.get_clock().now().nanoseconds
+
     def report(self) -> None:
         """Publish the diagnostics now."""
-        self._reporter.report([*self.statuses(), *self._clock_status()], self.hardware_id)
+        now_ns = self.now_ns()
+        statuses = [*self.statuses(), *self._clock_status(now_ns)]
+        self._reporter.report(statuses, self.hardware_id, now_ns)
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         try:
             self.activate()
-        except InputError as error:
-            self.get_logger().fatal(str(error))
+        except Exception as error:  # which rclpy would swallow
+            is_ours = not isinstance(error, InputError)
+            self.get_logger().fatal(traceback.format_exc() if is_ours else str(error))
             self._unsubscribe()
             return TransitionCallbackReturn.FAILURE
-        except Exception as error:  # which rclpy would swallow
-            self._crash(error)
-            return TransitionCallbackReturn.SUCCESS
         self._idle_reports.cancel()
         self._stopping.clear()
         self._worker = threading.Thread(target=self._work, daemon=True)
@@ -134,16 +141,8 @@ class BaseNode(LifecycleNode):
                 if (now := time.monotonic()) >= due:
                     due = max(due + DIAGNOSTICS_PERIOD, now + DIAGNOSTICS_PERIOD / 2)
                     self.report()
-        except Exception as error:
-            self._crash(error)
-
-    def _crash(self, error: Exception) -> None:
-        """End the process, so that it can be started again and doesn't live on, deaf."""
-
-        def fail() -> None:
-            raise error
-
-        self.executor.create_task(fail)
+        except Exception as error:  # end the process, or it would live on, deaf
+            self.executor.create_task(_raise, error)
 
     def _stop(self) -> None:
         if self._worker:
@@ -156,20 +155,19 @@ class BaseNode(LifecycleNode):
 
     def _unsubscribe(self) -> None:
         for subscription in list(self.subscriptions):
-            if isinstance(subscription.callback_group, Unattended):  # and so not /clock
+            if subscription.callback is _ignore:  # and so not /clock
                 self.destroy_subscription(subscription)
 
     def _report_idle(self) -> None:
         name = self.get_fully_qualified_name()
         message = f"Not active. `ros2 lifecycle list {name}` shows the transitions."
         idle = Status("lifecycle", WARN, message, logged=False)
-        self._reporter.report([idle], self.hardware_id)
+        self._reporter.report([idle], self.hardware_id, self.now_ns())
 
-    def _clock_status(self) -> list[Status]:
-        clock = self.get_clock()
-        if not clock.ros_time_is_active:
+    def _clock_status(self, now_ns: int) -> list[Status]:
+        if not self.get_clock().ros_time_is_active:
             return []
-        if clock.now().nanoseconds:
+        if now_ns:
             return [Status("clock", OK, "Following /clock.")]
         message = (
             "use_sim_time is set, but nothing has come on /clock, so time stands at 0. Unset it, "
@@ -204,3 +202,11 @@ class BaseNode(LifecycleNode):
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
+
+
+def _ignore(message: object) -> None:
+    """The callback of a subscription that is never executed."""
+
+
+def _raise(error: Exception) -> None:
+    raise error

@@ -49,7 +49,7 @@ class CaptureNode(BaseNode):
         else:
             wanted = {each.name: values[each.name] for each in DEVICE}
             request = request_for(self._described, **wanted, period=values["period"])
-            self._microphone = Microphone(request, lambda: self.get_clock().now().nanoseconds)
+            self._microphone = Microphone(request, self.now_ns)
             self.hardware_id, self._frame_id = request.name, values["frame_id"]
 
     def activate(self) -> None:

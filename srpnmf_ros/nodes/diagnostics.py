@@ -9,6 +9,7 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
+from rclpy.time import Time
 
 from srpnmf_ros.checks.faults import Fault
 
@@ -45,7 +46,7 @@ class Reporter:
         self._prefix = f"{node.get_namespace()}/{node.get_name()}".lstrip("/")
         self._logged: dict[str, tuple[bytes, float]] = {}
 
-    def report(self, statuses: Iterable[Status], hardware_id: str) -> None:
+    def report(self, statuses: Iterable[Status], hardware_id: str, now_ns: int) -> None:
         """Send one message with them all."""
         statuses = list(statuses)
         for status in statuses:
@@ -53,7 +54,7 @@ class Reporter:
                 self._log(status)
         if self._publisher.get_subscription_count():
             message = DiagnosticArray(status=[self._line(each, hardware_id) for each in statuses])
-            message.header.stamp = self._node.get_clock().now().to_msg()
+            message.header.stamp = Time(nanoseconds=now_ns).to_msg()
             self._publisher.publish(message)
 
     def _line(self, status: Status, hardware_id: str) -> DiagnosticStatus:

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from lifecycle_msgs.srv import ChangeState
+from rclpy.callback_groups import CallbackGroup
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
 
 
 def given_parameters(node: Node) -> dict[str, Any]:
@@ -38,6 +40,21 @@ class Doorbell:
         self._wait_set.clear_entities()
         self._wait_set.add_subscription(self._handle)
         self._wait_set.wait(round(seconds * 1e9))
+
+
+def regroup_clock(node: Node, group: CallbackGroup) -> None:
+    """Move the subscription that `use_sim_time` has made, if any, to another callback group."""
+    for subscription in node.subscriptions:
+        if subscription.msg_type is Clock:
+            subscription.callback_group = group
+
+
+def update_clock(node: Node) -> None:
+    """Set simulated time from the latest message on /clock."""
+    for subscription in node.subscriptions:
+        if subscription.msg_type is Clock:
+            for message in waiting(subscription):
+                subscription.callback(message)
 
 
 def survive_impossible_transitions(node: Node) -> None:

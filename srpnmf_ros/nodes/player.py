@@ -76,7 +76,7 @@ class Player:
 
     def _looped(self) -> Iterator[Block]:
         """A bag keeps its stamps, so a loop jumps back. A file goes on like a live stream."""
-        start_ns, position = self._node.get_clock().now().nanoseconds, 0
+        start_ns, position = self._node.now_ns(), 0
         while True:
             for block in self._recording.blocks():
                 if block.stamp_ns is None:

@@ -78,7 +78,7 @@ class PoseInput:
         return [Status("heading", OK, f"Compensating turns from {source}.", values)]
 
     def _look_up(self, stamp_ns: int, frame: str) -> Pose | None:
-        history, now = self._history, self._node.get_clock().now().nanoseconds
+        history, now = self._history, self._node.now_ns()
         for subscription, is_static in self._transforms:
             for data in waiting(subscription):
                 history.transforms.add(data, now, static=is_static)

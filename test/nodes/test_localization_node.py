@@ -19,7 +19,9 @@ pytest.importorskip("srpnmf_ros.msg", reason="needs ROS: run the tests through t
 from diagnostic_msgs.msg import DiagnosticStatus
 from rcl_interfaces.srv import DescribeParameters, GetParameters
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.time import Time
 from ros_harness import EPOCH_NS, PATIENCE, audio_frames, stamp_ns, values_of
+from rosgraph_msgs.msg import Clock
 from running import NODE, Running
 from srpnmf_ros.msg import AudioFrame, DoaArray
 from visualization_msgs.msg import Marker, MarkerArray
@@ -181,8 +183,8 @@ def test_names_rival_publishers_and_too_long_a_message(ros):
             publisher.publish(frame)
 
     sender = ros.node.create_timer(0.1, send_both)
-    status = ros.status(lambda status: "2 publishers" in status.message, since=since)
-    assert status.level == DiagnosticStatus.ERROR and "Stop all but one" in status.message
+    status = ros.status(lambda status: status.level == DiagnosticStatus.ERROR, since=since)
+    assert "2 publishers" in status.message and "Stop all but one" in status.message
     sender.cancel()
 
     node.audio.publish(*audio_frames(np.zeros((61 * 8000, 1)), rate=8000, size=61 * 8000))
@@ -190,7 +192,7 @@ def test_names_rival_publishers_and_too_long_a_message(ros):
 
 
 def test_says_why_there_is_no_audio(ros):
-    process = ros.start(NODE, ARRAY | {"use_sim_time": True})
+    process = ros.start(NODE, ARRAY | {"use_sim_time": True}, arguments=["-r", "/clock:=clock"])
     ros.node.create_publisher(AudioFrame, "microphone/audio", 1)
     elsewhere = f"{ros.namespace}/microphone/audio"
     status = ros.status(lambda status: elsewhere in status.message, since=0)  # its time stays 0
@@ -203,6 +205,9 @@ def test_says_why_there_is_no_audio(ros):
     ros.node.create_publisher(AudioFrame, "audio", qos_profile_sensor_data)
     ros.wait(lambda: len(ros.statuses(is_mismatch)) >= 4)
     assert process.is_throttled("No audio on topic")
+
+    ros.publisher(Clock, "clock").publish(Clock(clock=Time(nanoseconds=EPOCH_NS).to_msg()))
+    ros.status(lambda status: status.message == "Following /clock.", since=EPOCH_NS)
 
 
 def test_qos_can_be_overridden(ros):

@@ -79,11 +79,10 @@ class Layout:
     def _accuse(self, cause: Finding, count: int) -> None:
         if count < ENOUGH:
             self.suspect = not self.fault
-        elif not self.fault:
-            self.fault = cause
-        elif not self.fault.fatal and count >= 2 * ENOUGH:
-            self.fault = cause
-        elif not cause.fatal and count == MEMORY:  # one fatal cause is told, not every guess at it
+        elif self.fault and self.fault.fatal:
+            # One fatal cause is told, and not every guess at it. Only a sure and mild one ends it.
+            self.fault = cause if count == MEMORY and not cause.fatal else self.fault
+        elif not self.fault or count >= 2 * ENOUGH:
             self.fault = cause
 
     def _restretch(self, length: float) -> None:

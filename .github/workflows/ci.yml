@@ -34,7 +34,7 @@ jobs:
           PIP_BREAK_SYSTEM_PACKAGES: "1"
         run: |
           apt-get update
-          apt-get install -y python3-pip libasound2-plugins pulseaudio pulseaudio-utils
+          apt-get install -y libasound2-plugins pulseaudio pulseaudio-utils
           rosdep update --rosdistro "$ROS_DISTRO"
           rosdep install --from-paths src --ignore-src -y
           pip install --user sounddevice 'rosbags~=0.11.9'

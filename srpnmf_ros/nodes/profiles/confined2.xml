@@ -6,6 +6,8 @@
     <!-- Ask what is missing every 0.8 s, not every 3 s. Each time wakes both ends. -->
     <times>
       <heartbeatPeriod><sec>0</sec><nanosec>800000000</nanosec></heartbeatPeriod>
+      <!-- At 0, every message would arm a timer and wake a thread. -->
+      <nackSupressionDuration><sec>0</sec><nanosec>700000000</nanosec></nackSupressionDuration>
     </times>
   </publisher>
 </profiles>

@@ -6,6 +6,8 @@
     <!-- Ask what is missing every 0.8 s, not every 3 s. Each time wakes both ends. -->
     <times>
       <heartbeat_period><sec>0</sec><nanosec>800000000</nanosec></heartbeat_period>
+      <!-- At 0, every message would arm a timer and wake a thread. -->
+      <nack_supression_duration><sec>0</sec><nanosec>700000000</nanosec></nack_supression_duration>
     </times>
   </data_writer>
 </profiles>

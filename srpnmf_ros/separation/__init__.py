@@ -1,0 +1,1 @@
+"""A voice for each talker, guided by the engine's estimates."""

@@ -1,0 +1,143 @@
+"""Learns each place from its share of the sound, and steers a beam at each talker."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from srpnmf_ros.acoustics.spectra import Floats, Spectra
+from srpnmf_ros.separation.frames import FRAMES
+from srpnmf_ros.separation.masks import Shapes
+from srpnmf_ros.separation.matrices import (
+    SILENCE,
+    diagonals,
+    outer_products,
+    real_diagonal,
+    solve,
+    traces,
+    unpack,
+)
+from srpnmf_ros.separation.places import Acoustics, Direction, Place
+
+BACKGROUND = 0  # among the ids
+REMEMBERED = 16  # places of sources that have gone, which are known at once if they come back
+KEEP = np.float32(0.988)  # of what has been learned, from one step to the next
+REFIT = 3  # steps between two fits
+YOUNG = 8  # steps after an arrival that each get a fit
+LOADING = 1e-5
+FAINT = 0.3  # a beam fades in bands where its talker is this weak beside the rest
+
+# Beams null less well if a few loud frames outweigh the others, and a bang would for long.
+LOUD = 100.0  # times a band's usual power, beyond which a frame counts for no more
+USUAL_STEPS = 20  # over which that power is taken
+
+# Low sound differs so little between microphones that a decibel of gain would hide its direction.
+GAIN_BAND = (100.0, 600.0)  # Hz, in which all should hear the same level
+GAIN_KEEP = np.float32(0.98)
+
+LEAST_GAIN = 0.25  # of a band that is not the talker's; less would distort more than it cleans
+SMOOTHING = 3  # bands
+
+
+class Share(NamedTuple):
+    """A source's part in a step."""
+
+    mask: Floats  # [frame, band]
+    presence: float  # its mean over the bands, in the frame where that is highest
+
+
+class Beams:
+    """No method changes an array in place, so a shallow copy is a snapshot to go back to."""
+
+    def __init__(self, acoustics: Acoustics) -> None:
+        self._acoustics, bands = acoustics, len(acoustics.frequencies)
+        self._gain_bands = slice(*np.searchsorted(acoustics.frequencies, GAIN_BAND))
+        self._levels = np.ones(acoustics.mics, np.float32)
+        self._powers = np.full((2 * FRAMES, bands), SILENCE)  # of the last two steps
+        self._log_usual, self._heard = np.zeros(bands, np.float32), 0
+        self._known: dict[int, Place] = {}
+        self._arrange({BACKGROUND: acoustics.background})
+
+    def aim(self, directions: Mapping[int, Direction]) -> None:
+        """Say which sources are there now, by id."""
+        places = {BACKGROUND: self._known[BACKGROUND]}
+        for id_, direction in sorted(directions.items()):
+            place = self._known.get(id_) or self._acoustics.place(direction)
+            places[id_] = self._acoustics.moved(place, direction)
+        if list(places) != self._ids:
+            self._arrange(places)
+        elif any(place is not self._known[id_] for id_, place in places.items()):
+            self._arrange(places, age=min(self._age, YOUNG - 1))
+
+    def learn(self, spectra: Spectra) -> dict[int, Share]:
+        """Divide spectra[frame, mic, bin] among the places."""
+        products = self._acoustics.by_band(outer_products(spectra))
+        powers = traces(products).T + SILENCE
+        self._follow_levels(products, powers)
+        if self._age < YOUNG or self._age % REFIT == 0:
+            gains = np.sqrt(self._levels / self._levels.mean())
+            self._judge = Shapes(self._shapes + self._priors * np.outer(gains, gains).ravel()).judge
+        if self._age < YOUNG or self._age % REFIT == 1:  # by turns, to even out the load
+            self._weights = {}
+        self._age += 1
+
+        before = sum(self._powers[FRAMES - hops : -hops] for hops in (3, 4, 5)) / 3
+        masks, needed = self._judge(products, before / powers)
+        weights = masks / (powers + LOUD * np.exp(self._log_usual))
+        self._shapes = KEEP * self._shapes + _sums(masks / needed, products)
+        self._covariances = KEEP * self._covariances + _sums(weights, products)
+        self._known = self._known | {
+            id_: self._known[id_]._replace(
+                shape=self._shapes[:, n, None], covariance=self._covariances[:, n, None]
+            )
+            for n, id_ in enumerate(self._ids)
+        }
+        presences = masks.mean(axis=2).max(axis=1).tolist()
+        return dict(zip(self._ids, map(Share, masks, presences), strict=True))
+
+    def listen(self, id_: int, spectra: Spectra, share: Share) -> Spectra:
+        """A talker's voice [frame, bin] in spectra[frame, mic, bin]."""
+        self._weights = self._weights or self._steer()
+        gains = LEAST_GAIN + (1 - LEAST_GAIN) * uniform_filter1d(share.mask, SMOOTHING)
+        return (self._weights[id_] * spectra).sum(axis=1) * self._acoustics.by_bin(gains)
+
+    def nearest(self, id_: int) -> int:
+        """The microphone as which a talker is heard."""
+        return self._known[id_].nearest
+
+    def clutter(self, id_: int) -> float:
+        """The share of all the sound that is diffuse, or not from this talker."""
+        total = self._covariances.sum(axis=1, keepdims=True)
+        own = traces(self._known[id_].covariance).sum() / (traces(total).sum() + SILENCE)
+        return self._acoustics.diffuseness(total) + 1 - float(own)
+
+    def _arrange(self, places: dict[int, Place], age: int = 0) -> None:
+        gone = [(id_, place) for id_, place in self._known.items() if id_ not in places]
+        self._known, self._ids, self._age = dict(gone[-REMEMBERED:]) | places, list(places), age
+        _, _, *matrices = zip(*places.values(), strict=True)
+        self._priors, self._shapes, self._covariances = map(np.hstack, matrices)
+        self._weights: dict[int, Spectra] = {}
+
+    def _follow_levels(self, products: Floats, powers: Floats) -> None:
+        low = self._gain_bands
+        shares = (diagonals(products[low]) + SILENCE) / powers.T[low, :, None]
+        self._levels = GAIN_KEEP * self._levels + shares.mean(axis=(0, 1))
+        self._powers = np.concatenate([self._powers[FRAMES:], powers])
+        self._heard += 1
+        change = np.log(powers.sum(axis=0) / FRAMES) - self._log_usual
+        self._log_usual = self._log_usual + change / min(self._heard, USUAL_STEPS)
+
+    def _steer(self) -> dict[int, Spectra]:
+        """Each source's MVDR weights [mic, bin], in Souden's form, which needs no steering vector."""
+        covariances, ids = unpack(self._covariances), self._ids[1:]
+        own = covariances[:, :, 1:]
+        ratios, _ = solve(covariances.sum(axis=2, keepdims=True) - own, own, LOADING)
+        columns = ratios[:, [self.nearest(id_) for id_ in ids], np.arange(len(ids))]
+        weights = columns.conj() / (np.abs(real_diagonal(ratios).sum(axis=0)) + FAINT)
+        return dict(zip(ids, self._acoustics.by_bin(weights.swapaxes(0, 1)), strict=True))
+
+
+def _sums(weights: Floats, products: Floats) -> Floats:
+    """[band, place, mic²], of products[band, frame, mic²] by weights[place, frame, band]."""
+    return weights.transpose(2, 0, 1).copy() @ products

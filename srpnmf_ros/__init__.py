@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from srpnmf_ros.engine.estimate import Estimate, Source
     from srpnmf_ros.engine.localizer import Localizer
     from srpnmf_ros.errors import InputError
+    from srpnmf_ros.separation.recording import separate
+    from srpnmf_ros.separation.separator import Separator
+    from srpnmf_ros.separation.talkers import Voice
 
 # The generated `msg` package lives in the install tree, which a checkout would otherwise hide.
 __path__ = extend_path(__path__, __name__)
@@ -25,9 +28,12 @@ __all__ = [
     "Localizer",
     "MicArray",
     "Pose",
+    "Separator",
     "Settings",
     "Source",
+    "Voice",
     "load_array",
+    "separate",
 ]
 
 _MODULES = {
@@ -38,9 +44,12 @@ _MODULES = {
     "Localizer": "engine.localizer",
     "MicArray": "acoustics.geometry",
     "Pose": "acoustics.pose",
+    "Separator": "separation.separator",
     "Settings": "config.settings",
     "Source": "engine.estimate",
+    "Voice": "separation.talkers",
     "load_array": "config.arrays",
+    "separate": "separation.recording",
 }
 
 

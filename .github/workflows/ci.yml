@@ -34,13 +34,15 @@ jobs:
           PIP_BREAK_SYSTEM_PACKAGES: "1"
         run: |
           apt-get update
-          apt-get install -y libasound2-plugins pulseaudio pulseaudio-utils
+          apt-get install -y libasound2-plugins pulseaudio pulseaudio-utils vorbis-tools
           rosdep update --rosdistro "$ROS_DISTRO"
           rosdep install --from-paths src --ignore-src -y
-          pip install --user sounddevice 'rosbags~=0.11.9'
+          python3 -m pip install --user sounddevice 'rosbags~=0.11.9'
       - name: Build and test
         run: |
           # shellcheck disable=SC1090
           source "/opt/ros/$ROS_DISTRO/setup.bash"
           colcon build
+          # The tests import the checkout, so look at the installed package first.
+          (source install/setup.bash && python3 -c 'from srpnmf_ros import Localizer')
           colcon test --event-handlers console_direct+ --return-code-on-test-failure

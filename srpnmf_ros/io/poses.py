@@ -103,7 +103,7 @@ class ImuTurns:
         q = message.orientation
         # A bare gyroscope says so in its covariance, or leaves the orientation as it was made.
         is_bare = message.orientation_covariance[0] == -1 or q.x == q.y == q.z == 0
-        if is_bare:
+        if is_bare and not (self._attitude and q.w):  # but an IMU may pass through that pose
             elapsed = max(0.0, min(elapsed, STALE))
             rate, (x, y, z) = message.angular_velocity, self._up(message, stamp_ns, elapsed)
             turn, self._attitude = (rate.x * x + rate.y * y + rate.z * z) * elapsed, None

@@ -6,43 +6,28 @@ on the loudspeaker's side, is further off and also has power across that vector.
 such power is heard, and in it only the bins that the residue does not explain.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from srpnmf_ros.acoustics.echo import EchoCanceller, power
+from srpnmf_ros.acoustics.echo import EchoCanceller
+from srpnmf_ros.acoustics.echo_model import power
 from srpnmf_ros.acoustics.periods import Period
 from srpnmf_ros.acoustics.spectra import TINY, Floats, Framing, Spectra
+from srpnmf_ros.engine.frontend.residue import Residue
 
-ALONG, ACROSS = range(2)  # the loudspeaker's vector
-
-UNSEEN_TIME = 0.3  # s after a gap in which the echo may be of playback that was lost
 NOISE_PERIODS = 20  # the room's noise is the least power in so many
 IDLE_STRIDE = 5  # while nothing plays, one period in so many is enough for that
 NOISE_MARGIN = 1.5  # steady noise's power over its minimum
 
-CLEARLY = 8.0  # power across, over the residue expected there, that shows another source
-ABOVE_NOISE = 3.0
+CLEARLY = 14.0  # power across, over the residue expected there, that shows another source
+ABOVE_NOISE = 3.0  # and over the noise
 SPILL = 0.03  # share of the power along that errors in the vector put across
-WITNESSES = 12  # bins of a frame that must show it
+WITNESSES = 7  # bins of a frame that must show it
 MOSTLY = 1.5  # power over the residue at which a bin is mostly that source's
 ALIGNED = 0.8  # a bin with this share of its power along looks like the loudspeaker's
 BURST = 10.0  # and then must be this far over the residue, which comes in bursts
-
-BAND = 32  # bins that share the weights of the residue's causes
-RING_TIME = 0.07  # s for the room's echoes to fall by e; that of a hall
-PEAK_TIME = 10.0  # s for which the loudest echo is remembered
-# Each cause's weight at first, and at least.
-CAUSES = {
-    "unlearned room": (3.0, 0.3),
-    "echo": (1e-3, 1e-5),
-    "ringing": (1e-3, 1e-5),
-    "distortion": (1e-3, 1e-6),
-}
-OUTLIER = 1.7  # power over the expected, past which a bin counts no more: it may be a person's
-RELAXING = 0.2  # weights fall more slowly than they rise
 
 
 class Heard(NamedTuple):
@@ -75,13 +60,15 @@ class OwnVoice:
         total = power(spectra).sum(axis=1) + TINY
         noise = self._noise(total)
         others = self._others(spectra, total, noise, echo)
-        if period.time <= self._unseen_until:
+        if self._canceller.unsure:
+            self._residue.forget()
             others[:] = False
         spectra *= np.sqrt(np.maximum(np.minimum(noise / total, 1), others))[:, None]
         return Heard(spectra, others)
 
     def _start(self, period: Period, playback: Floats) -> None:
-        self._shape, self._end, self._idle = playback.shape, -1, 0
+        self._shape, self._idle = playback.shape, 0
+        self._end: int | None = None
         self._canceller = EchoCanceller(period.samples.shape[1], playback.shape[1], self._rate)
         self._residue = Residue(self._framing, self._period)
         self._echo = np.zeros(period.samples.shape[::-1], np.float32)
@@ -92,13 +79,14 @@ class OwnVoice:
 
     def _follow(self, period: Period, playback: Floats) -> Floats | None:
         """The predicted echo[mic, sample] beside the period's samples, unless nothing plays."""
-        new, self._end = period.end - self._end, period.end
-        lost = not period.samples[-1].any() and not period.samples.any()
-        if lost or period.skipped or new > len(playback) or not self._oldest + self._idle:
+        previous, self._end = self._end, period.end
+        lost = not (period.samples[-1].any() or period.samples.any())
+        if previous is not None and not (lost or period.skipped):
+            new = period.end - previous
+        else:
             new = round(self._period * self._rate)
             self._canceller.skip()
             self._echo[:] = 0
-            self._unseen_until = period.time + UNSEEN_TIME
         heard = period.samples[-new:]
         if lost or (left := self._canceller.cancel(heard, playback[-new:])) is heard:
             return None
@@ -124,58 +112,14 @@ class OwnVoice:
         along = power(beams).max(axis=0)
         across = np.maximum(total - along, 0)
 
-        loudest = echo[np.einsum("ms,ms->m", echo, echo).argmax(), :, None]
-        played = power(self._framing.spectra(loudest)[:, 0]) * len(echo)
+        energies = np.einsum("ms,ms->m", echo, echo) + TINY
+        loudest = echo[energies.argmax(), :, None]  # one microphone's spectra stand for all
+        played = power(self._framing.spectra(loudest)[:, 0]) * (energies.sum() / energies.max())
         unlearned = self._canceller.unlearned(self._bins)
-        residue, most = self._residue.expect(played, unlearned, (along, across), noise)
+        expected = self._residue.expect(played, unlearned, along, across, noise)
 
-        shown = across > CLEARLY * residue[ACROSS] + ABOVE_NOISE * noise + SPILL * along
+        shown = across > CLEARLY * expected.across + ABOVE_NOISE * noise + SPILL * along
         present = shown[:, self._framing.band].sum(axis=1, keepdims=True) >= WITNESSES
-        outweighs = total > MOSTLY * (residue[ALONG] + residue[ACROSS])
-        suspect = (along > ALIGNED * total) & (along < BURST * residue[ALONG])
-        return (present & outweighs & ~suspect) | (most < noise)
-
-
-class Residue:
-    """Learns how much residue each of its `CAUSES` leaves, as Itakura-Saito NMF would."""
-
-    def __init__(self, framing: Framing, period: float) -> None:
-        frames, self._bins = framing.frames, len(framing.bin_frequencies)
-        bands = math.ceil(self._bins / BAND)
-        first, self._least = np.array(list(CAUSES.values()), np.float32).T
-        self._weights = np.tile(first, (bands, 2, 1))  # [band, along or across, cause]
-        # Rows: each cause, then the power along and across, then the noise. Bins fill whole bands.
-        self._table = np.zeros((len(CAUSES) + 3, bands * BAND, frames), np.float32)
-        self._ringing = np.zeros(self._bins, np.float32)
-        self._peak, self._forgetting = 0.0, math.exp(-period / PEAK_TIME)
-        self._decay = math.exp(-period / frames / RING_TIME)
-        self._bent = 0.0
-
-    def expect(
-        self, played: Floats, unlearned: Floats, found: tuple[Floats, Floats], noise: Floats
-    ) -> tuple[Floats, Floats]:
-        """residue[along or across, frame, bin], and the most that it could be."""
-        rows = self._table[:, : self._bins].swapaxes(1, 2)
-        room, echo, ringing, distortion, along, across, steady = rows
-        echo[:], (along[:], across[:]), steady[:] = played, found, noise / 2 + TINY
-        levels = (played.sum(axis=1) / self._bins).tolist()
-        self._peak = max(self._forgetting * self._peak, *levels, float(TINY))
-        for frame, level in enumerate(levels):
-            ringing[frame] = self._ringing
-            self._ringing = played[frame] + self._decay * (self._ringing - played[frame])
-            bent = level * level / self._peak
-            distortion[frame] = bent + self._bent
-            self._bent = bent + self._decay * (self._bent - bent)
-        sounding = echo + ringing
-        np.multiply(sounding, unlearned, out=room)
-
-        by_band = self._table.reshape(len(rows), len(self._weights), -1).swapaxes(0, 1)
-        causes, powers, floor = by_band[:, :-3], by_band[:, -3:-1], by_band[:, -1:]
-        precision = 1 / (self._weights @ causes + floor + TINY)
-        surprise = np.minimum(powers * precision, OUTLIER) * precision
-        sums = np.concatenate([surprise, precision], axis=1) @ causes.swapaxes(1, 2)
-        factor = (self._weights * sums[:, :2] + 1) / (self._weights * sums[:, 2:] + 1)
-        self._weights *= np.maximum(factor, factor**RELAXING)
-        self._weights.clip(self._least, 10, out=self._weights)
-        residue = (self._weights @ causes).swapaxes(0, 1).reshape(2, -1, len(played))
-        return residue[:, : self._bins].swapaxes(1, 2), sounding + distortion
+        outweighs = total > MOSTLY * (expected.along + expected.across)
+        suspect = (along > ALIGNED * total) & (along < BURST * expected.along)
+        return (present & outweighs & ~suspect) | (expected.echo < noise)

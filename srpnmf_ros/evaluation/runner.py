@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.evaluation import scoring
 from srpnmf_ros.evaluation.matching import EPSILON, NOBODY, PRESENT, TICK, TOLERANCE
+from srpnmf_ros.evaluation.sdr import best_sdr
 from srpnmf_ros.evaluation.summary import Summary
 from srpnmf_ros.evaluation.tallies import Score
 from srpnmf_ros.evaluation.truth import Recording, Talker
@@ -27,6 +29,9 @@ from srpnmf_ros.evaluation.workers import in_parallel
 from srpnmf_ros.io import audio
 from srpnmf_ros.io.stream import Block, Continuity, Stream
 from srpnmf_ros.published import STREAMING
+from srpnmf_ros.separation.frames import RATE
+from srpnmf_ros.separation.recording import VoiceStream, joined
+from srpnmf_ros.separation.talkers import Voice
 
 WINDOW, WINDOW_STEP = 2.0, 0.5  # s; what a batch method hears when it is made to stream
 MAX_LOST = 3600.0  # s of gaps in one recording; every tick in them is scored
@@ -130,9 +135,14 @@ def _streaming(
         _log.warning("%s: %s", recording.files[0], fault.message)
 
     stream, seen = Stream(array, run.settings, on_fault=warn), Continuity()
-    stamped = [each for block in _blocks(sound, recording, seen) for each in stream.push(block)]
+    separator, estimates, voices = VoiceStream(array, run.settings), [], []
+    for block in _blocks(sound, recording, seen):
+        fresh = [estimate for estimate, _ in stream.push(block)]
+        estimates += fresh
+        if recording.clean:
+            voices += separator.push(block, fresh)
     duration = min(recording.duration or math.inf, seen.elapsed)
-    estimates = [estimate for estimate, _ in stamped if estimate.time <= duration + EPSILON]
+    estimates = [estimate for estimate in estimates if estimate.time <= duration + EPSILON]
     _check_poses(recording, [estimate.pose for estimate in estimates if estimate.pose])
     summary = Summary(Settings(run.settings)["period"])
     for estimate in estimates:
@@ -141,9 +151,18 @@ def _streaming(
         scoring.score(estimates, recording.talkers, duration),
         scoring.score_tracks(estimates, recording.talkers, duration, recording.sounds),
         scoring.score_clip(summary.finish()[0].sources, _heard(recording, duration)),
+        _score_voices(voices + separator.finish(), recording.clean, duration),
     )
     misfit = _misfit(recording, max(seen.elapsed, sound.duration))
     return Outcome(scoring.total(scores), estimates, duration, misfit)
+
+
+def _score_voices(voices: Sequence[Voice], clean: Sequence[Path], duration: float) -> Score:
+    """One SDR for each person: their turns all name the same clean file."""
+    outputs = joined(voices, round(duration * RATE)).values()
+    dry = (audio.read_voice(file, RATE, duration) for file in dict.fromkeys(clean))
+    sdrs = (best_sdr(outputs, voice, RATE) for voice in dry)
+    return Score(sdrs=[sdr for sdr in sdrs if not math.isnan(sdr)])
 
 
 def _published(

@@ -71,6 +71,7 @@ def test_tables_json_and_plots_agree_on_simulated_scenes(scenes):
     printed = srpnmf("evaluate", scenes, "--json", "r.json", "--plot", "r.png", "--plot-each", "p")
     (result,) = json.loads(Path("r.json").read_text())["runs"][0]["sets"]
     assert result["name"] == "two" and result["f"] > 0.9 and result["clip_f"] == 1
+    assert result["sdr_db"] > 6  # one microphone has both talkers, at about 0 dB
     assert result["hits"] + result["missed"] == 2 * 21 == 2 * sum(result["confusion"][2])
     assert printed.splitlines()[-1].split()[:2] == ["two", f"{result['f']:.3f}"]
     assert "scene001.wav" in printed and "\x1b" not in printed

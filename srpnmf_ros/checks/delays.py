@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import irfft, next_fast_len
 
-from srpnmf_ros.acoustics.spectra import TINY, Floats, stft
+from srpnmf_ros.acoustics.spectra import TINY, Floats, Spectra, stft
 
 Reals = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -17,6 +17,7 @@ Indices = NDArray[np.intp]
 FRAME_TIME = 0.032  # s; half of it is the longest delay that can be seen
 MOST_FRAMES = 6  # a longer stretch is seldom one talker's
 BAND = 250.0, 7500.0  # Hz
+LOW_BAND = 400.0, 1500.0  # Hz
 RISE = 3.0  # power over the frame before; what rises so is direct sound more than echo
 DYNAMIC_RANGE = 1e-7  # of the mean power; weaker bins hold only leakage and rounding
 LAGS = 2048  # over a frame: 5 mm of path each
@@ -92,13 +93,13 @@ class DelayMeter:
         self._span = size + (MOST_FRAMES - 1) * self._hop
         self._lag = size / rate * speed_of_sound / LAGS  # m
         frequencies = np.arange(0, min(BAND[1], 0.47 * rate), rate / size, dtype=np.float32)
+        self._low_bins = slice(*np.searchsorted(frequencies, LOW_BAND))
         # High frequencies time a wave better, and diffuse sound is less coherent there.
         self._emphasis = frequencies**0.25 * (frequencies > BAND[0])
 
     def measure(self, samples: Floats, trusted: Sequence[int]) -> Correlations | None:
         """Of samples[sample, mic], with the `trusted` microphones as anchors. None if none rose."""
-        spectra = stft(samples[-self._span :], self._window, self._hop)[: len(self._emphasis)]
-        spectra = spectra.transpose(2, 1, 0).copy()  # [mic, frame, bin]
+        spectra = self._spectra(samples)[: len(self._emphasis)].transpose(2, 1, 0).copy()  # [mic, frame, bin]
         magnitudes = np.abs(spectra) + TINY
         weights = self._weights(magnitudes)
         if weights is None:
@@ -122,6 +123,16 @@ class DelayMeter:
         levels = np.log(magnitudes[:, 1:]).reshape(len(spectra), -1).dot(weights)
         chance = math.sqrt(weights.dot(weights) / 2)
         return Correlations(anchors, paths, peaks, rivals, chance, levels)
+
+    def differences(self, samples: Floats) -> Floats:
+        """One less the squared coherence, [mic, mic], in a band where that grows with distance."""
+        spectra = self._spectra(samples)[self._low_bins].astype(complex)
+        products = np.abs(spectra.swapaxes(1, 2) @ spectra.conj())
+        powers = products.diagonal(axis1=1, axis2=2) + TINY
+        return 1 - (products**2 / powers[:, None] / powers[..., None]).mean(axis=0)
+
+    def _spectra(self, samples: Floats) -> Spectra:
+        return stft(samples[-self._span :], self._window, self._hop)
 
     def _weights(self, magnitudes: Floats) -> Floats | None:
         """weights[frame, bin] from the second frame on, which add up to 1."""

@@ -33,8 +33,8 @@ MESSAGES = {
     "reads {channels}. Some drivers do this when the device opens. Open it again, or correct the "
     "array's `channels`.",
     "truncated": "These seem to be the first channels of a {detail}-channel device, as `arecord "
-    "-c {count}` records them, and not its {count} microphones: the delays don't fit the "
-    "geometry. Record all channels (`arecord -c {detail}`).",
+    "-c {count}` records them, and not its {count} microphones: they begin with processed "
+    "audio. Record all channels (`arecord -c {detail}`).",
     "sectors": "`ignore_sectors` hides {detail} of all directions. Each pair runs "
     "counter-clockwise from its first azimuth to its second: [-10, 10] hides 20°, and [10, -10] "
     "hides 340°. Swap the pair, or narrow it.",

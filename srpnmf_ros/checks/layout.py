@@ -46,13 +46,11 @@ class Layout:
             return True
         return bool(np.ptp(arrival.leads) > self._aperture / 2)
 
-    def add(self, arrival: Arrival, strict: bool) -> None:
-        """With `strict`, any misfit is a fault, and none is put down to a roughly built array."""
+    def add(self, arrival: Arrival) -> None:
         self._arrivals.append(arrival)
         leads, inverted, fading, _ = map(np.array, zip(*self._arrivals, strict=True))
         fit = self._geometry.fit(leads, fading)
-        wrong = fit.misfit > EXPLAINED if strict else fit.wrong
-        wrong |= fit.too_long
+        wrong = fit.wrong
         self._fitted += not wrong[-1]
         self.exact = self._geometry.spare > 0 and fit.misfit[-1] < EXPLAINED / 2
 
@@ -67,8 +65,6 @@ class Layout:
             self.fault, self._fitted = None, 0
         elif count >= needed and wrong[-1]:
             cause = self._geometry.explain(leads[wrong], fading[wrong])
-            if strict and not cause:
-                cause = Finding("geometry", tuple(range(len(self.mics))), fatal=True)
             if cause:
                 self._accuse(cause._replace(mics=tuple(self.mics[i] for i in cause.mics)), count)
         changing = wrong[-1] != bool(self.fault) and not wrong.all()

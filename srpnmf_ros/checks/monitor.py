@@ -14,6 +14,7 @@ from srpnmf_ros.checks.fit import usable_part
 from srpnmf_ros.checks.layout import Layout
 from srpnmf_ros.checks.schedule import WHEN_SURE, WHILE_DEAF, WHILE_UNSURE, Schedule
 from srpnmf_ros.checks.shift import Shift
+from srpnmf_ros.checks.truncation import Truncation
 from srpnmf_ros.checks.wiring import Wiring
 
 ONSET = 1.4  # level over the floor; steady sound may come through the robot's own frame
@@ -44,6 +45,8 @@ class ArrayMonitor:
         self._working, self._broken = list(self._order), frozenset[int]()
         self._layout: Layout | None = Layout(self.array, self._working)
         self._shift: Shift | None = None
+        self._truncation: Truncation | None = None
+        self._columns = array.channels or tuple(range(len(array)))
         self._inverted: tuple[int, ...] = ()
         self._evidence: object = None
         self._time, self._hold_until, self._silent_at, self._stretch = (
@@ -69,6 +72,10 @@ class ArrayMonitor:
             schedule.start_over()
         if self._time < schedule.levels_due and self._time < schedule.delays_due:
             return
+        if (columns := period.channels[: len(self._order)]) != self._columns:
+            narrowed = self._whole.channels not in (None, columns)
+            self._columns = columns
+            self._truncation = Truncation(self._whole, columns) if narrowed else None
         levels = Levels(period.samples)
         if levels.loudest:
             self._silent_at = self._time + SILENT_LATER
@@ -109,10 +116,15 @@ class ArrayMonitor:
             arrival = None if self._wiring.uneasy else heard.arrival(self._working)
         layout, shift, telling = self._layout, self._shift, False
         if layout and arrival and (telling := layout.is_telling(arrival) and not _playing(period)):
-            layout.add(arrival, strict=self._may_be_truncated(period))
-            self._hold_until = self._time + HOLD if layout.suspect else 0
+            layout.add(arrival)
         if shift:
             shift.hear(period, self._meter, clear=arrival is not None)
+        if self._truncation and not self._broken:
+            self._truncation.hear(self._meter.differences(samples))
+        if not any(each and each.suspect for each in (layout, self._truncation)):
+            self._hold_until = 0
+        elif telling or (self._truncation and self._truncation.suspect):
+            self._hold_until = self._time + HOLD
 
         if self.deaf:
             longest = WHILE_DEAF
@@ -135,6 +147,7 @@ class ArrayMonitor:
             (silent, holding, self._working, wiring.duplicated, wiring.clipping),
             layout and (layout.fault, layout.inverted, layout.stretch),
             shift and shift.fault,
+            self._truncation and self._truncation.found,
         )
         if evidence == self._evidence:
             return
@@ -143,7 +156,7 @@ class ArrayMonitor:
             self.findings, self.deaf = (Finding("silent", tuple(self._order), fatal=True),), True
             return
 
-        findings = self._findings(period)
+        findings = self._findings()
         out = {mic for each in findings if each.left_out for mic in each.mics}
         in_use = tuple(mic for mic in self._order if mic not in out)
         inverted = tuple(mic for mic in layout.inverted if mic in in_use) if layout else ()
@@ -174,26 +187,14 @@ class ArrayMonitor:
             self._shift.hear(period, self._meter, clear=False)
         self._schedule.start_over()
 
-    def _findings(self, period: Period) -> list[Finding]:
+    def _findings(self) -> list[Finding]:
         if self._shift and self._shift.fault:
             return [self._shift.fault]
         findings, layout = self._wiring.findings(), self._layout
         if layout and not self._wiring.duplicated:
             findings += [layout.fault] if layout.fault else []
             findings += [Finding("inverted", layout.inverted)] if layout.inverted else []
-        if self._may_be_truncated(period) and len(self._wiring.duplicated) < len(self._order):
-            first = min(self._whole.channels or [0])  # channels before it would be processed audio
-            for each in findings:
-                processed = any(period.channels[mic] < first for mic in each.mics)
-                if (each.fatal or processed) and each.kind not in ("dead", "clipping", "size"):
-                    width = str(self._whole.stream_channels)
-                    return [Finding("truncated", tuple(self._order), fatal=True, detail=width)]
-        return findings
-
-    def _may_be_truncated(self, period: Period) -> bool:
-        """Whether the audio is narrower than the device's, and is taken for its microphones."""
-        channels = self._whole.channels
-        return bool(channels) and period.channels[: len(self._order)] != channels
+        return self._truncation.explain(findings) if self._truncation else findings
 
 
 @lru_cache(maxsize=16)

@@ -7,7 +7,6 @@ import traceback
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.messages import DEFAULT_FRAME, Decoder
@@ -18,6 +17,11 @@ from srpnmf_ros.nodes.diagnostics import ERROR, LOG_REPEAT, OK, WARN, Status
 from srpnmf_ros.nodes.pose_input import PoseInput
 
 LONGEST_MESSAGE = 60.0  # s of audio
+LARGEST_MESSAGE = 100  # MB
+TOO_MUCH = (
+    f"One message holds {{}} of audio, and the limit is {LONGEST_MESSAGE:.0f} s and "
+    f"{LARGEST_MESSAGE} MB. Send 0.1 s at a time, or use `srpnmf locate`."
+)
 MAX_WAIT = 2.0  # s that audio may queue before the node skips ahead
 SILENCE = 1.5  # s without a message, after which the audio has stopped
 SEARCH_PERIOD = 0.5  # s between two looks at the graph while there is no audio
@@ -66,9 +70,12 @@ class AudioInput:
         """Take what has come and work on one block, so that reports go on under any load."""
         messages = self._topic.messages(self._patience if self._backlog else LONGEST_STEP)
         start = time.monotonic()
-        for message in messages:
+        for data in messages:
             self._heard = start
-            self._take(message, start)
+            try:
+                self._backlog.extend((block, start) for block in self._decode(data))
+            except InputError as error:
+                self._refuse(error)
         is_silent = self._is_starting or start - self._heard > SILENCE
         if is_silent and start - self._searched > SEARCH_PERIOD:
             self._searched, self._why_silent = start, self._topic.search()
@@ -91,7 +98,10 @@ class AudioInput:
     def _is_starting(self) -> bool:
         return self._latest is None and not self._refused
 
-    def _take(self, message: Any, now: float) -> None:
+    def _decode(self, data: bytes) -> list[Block]:
+        if (megabytes := len(data) / 1e6) > LARGEST_MESSAGE:
+            raise InputError(TOO_MUCH.format(f"{megabytes:.0f} MB"))
+        message = self._topic.unpack(data)
         received_ns = 0  # ours have their own stamps
         if self._topic.type != OUR_TYPE:
             received_ns = self._node.now_ns()
@@ -99,16 +109,11 @@ class AudioInput:
                 self._decoder.info = info
         if hasattr(message, "header"):
             self._audio_frame = message.header.frame_id
-        try:
-            for block in self._decoder.decode(message, received_ns):
-                if (seconds := len(block.samples) / block.sample_rate) > LONGEST_MESSAGE:
-                    raise InputError(
-                        f"One message holds {seconds:.0f} s of audio, and the limit is "
-                        f"{LONGEST_MESSAGE:.0f} s. Send 0.1 s at a time, or use `srpnmf locate`."
-                    )
-                self._backlog.append((block, now))
-        except InputError as error:
-            self._refuse(error)
+        blocks = self._decoder.decode(message, received_ns)
+        for block in blocks:
+            if (seconds := len(block.samples) / block.sample_rate) > LONGEST_MESSAGE:
+                raise InputError(TOO_MUCH.format(f"{seconds:.0f} s"))
+        return blocks
 
     def _work(self, now: float) -> None:
         if now - self._backlog[0][1] > MAX_WAIT:

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.nodes.base import QUEUE_DEPTH, BaseNode
@@ -23,10 +24,20 @@ class AudioTopic:
         self.name = node.resolve_topic_name("audio")
         self._subscribe(node.values["audio_type"] or OUR_TYPE, overridable=True)
 
-    def messages(self, patience: float) -> Iterator[Any]:
-        """The audio that has come, or that comes within so many seconds."""
+    def messages(self, patience: float) -> Iterator[bytes]:
+        """The audio that has come, or that comes within so many seconds, still serialized."""
         self._doorbell.wait(patience)
         return waiting(self._audio)
+
+    def unpack(self, data: bytes) -> Any:
+        """One of `messages` as a message, which takes three more times its memory for a moment."""
+        try:
+            return deserialize_message(data, self._audio.msg_type)
+        except (RuntimeError, ValueError):
+            raise InputError(
+                f"A message is not a {self.type} as it is installed here. Use one version of its "
+                "package on both sides."
+            ) from None
 
     def infos(self) -> list[Any]:
         """The new descriptions of a driver's bare bytes."""
@@ -86,7 +97,7 @@ class AudioTopic:
         node, kind, package = self._node, message_class(name), name.partition("/")[0]
         self.type = f"{package}/msg/{kind.__name__}"
         qos = QoSProfile(depth=QUEUE_DEPTH) if self.type == OUR_TYPE else from_any_publisher()
-        self._audio = node.subscription(kind, "audio", qos, overridable=overridable)
+        self._audio = node.subscription(kind, "audio", qos, overridable, raw=True)
         self._doorbell = Doorbell(node, self._audio)
         self._infos = []
         if kind.__name__ in ("AudioData", "AudioDataStamped"):

@@ -206,7 +206,8 @@ def test_says_why_there_is_no_audio(ros):
     ros.wait(lambda: len(ros.statuses(is_mismatch)) >= 4)
     assert process.is_throttled("No audio on topic")
 
-    ros.publisher(Clock, "clock").publish(Clock(clock=Time(nanoseconds=EPOCH_NS).to_msg()))
+    clock, tick = ros.publisher(Clock, "clock"), Clock(clock=Time(nanoseconds=EPOCH_NS).to_msg())
+    ros.node.create_timer(0.05, lambda: clock.publish(tick))
     ros.status(lambda status: status.message == "Following /clock.", since=EPOCH_NS)
 
 

@@ -18,8 +18,9 @@ FASTEST = 5.0  # m/s; a pose that moves faster was reset, or corrected on a map
 UPRIGHT = math.radians(2)  # less tilt than this is a floor's unevenness
 LEVEL = math.cos(math.radians(5))  # a plane this near to level hears only its facing side
 USUAL_HEIGHT = 0.2  # of a talker
-HEIGHT_SAY = 0.4  # beside an azimuth, which arrays hear better
-FACING_ODDS = 0.05  # radians; how much better the far side must fit
+BEHIND = math.radians(2)  # a talker who is expected less far behind a flat array is before it
+# Echoes make a flat array hear a talker at its edge up to this far off it, and none past the second.
+EDGE, CLEAR = math.radians(25), math.radians(38)
 
 
 class Trajectory:
@@ -40,81 +41,75 @@ class Trajectory:
 
 
 class Viewpoint:
-    """Where the array is, and how it got there from the viewpoint `before`, `elapsed` s ago.
+    """Where the array is, and how it got there from the viewpoint before.
 
     While the pose is unknown the array is taken to keep still. When it is known again it may be
     anywhere: it has `jumped`, and the talkers stay where the array hears them.
     """
 
-    def __init__(
-        self,
-        mount: Mount,
-        pose: Pose | None = None,
-        before: Viewpoint | None = None,
-        elapsed: float = 0.0,
-    ) -> None:
-        self.mount, self.pose = mount, pose
-        self.origin = complex(*pose.position[:2]) if pose and pose.position else None
-        self.step = 0j  # m since `before`
-        self.turn = 0.0  # turns about the array's up axis since `before`
+    def __init__(self, mount: Mount) -> None:
+        self.mount, self.rows = mount, mount.rows  # from the array's frame to the fixed one
+        self.pose: Pose | None = None
+        self.origin: complex | None = None
+        self.step, self.driven = 0j, 0.0  # m since the viewpoint before, and in all
+        self.turn, self.heading = 0.0, 0.0  # the same for turns about the array's up axis
         self.jumped = False
-        if pose and before:
-            if self.origin is not None and before.origin is not None:
-                self.step = self.origin - before.origin
-            self.jumped = before.pose is None or abs(self.step) > FASTEST * elapsed
-            if self.jumped:
-                self.step = 0j
-            elif before.pose and pose.orientation != before.pose.orientation:
-                self.turn = before.pose.turn_to(pose, about=mount.up) / math.tau
-        self.heading: float = math.remainder(before.heading + self.turn, 1) if before else 0.0
-        self.driven: float = before.driven + abs(self.step) if before else 0.0  # m in all
-        self.rows = pose.rows if pose else before.rows if before else mount.rows
-        self._is_posed: bool = bool(pose or (before and before._is_posed))
-        # `heading` takes care of an upright array that only turns, if it hears all round.
-        self._is_simple: bool = not mount.one_sided and math.dist(self.rows[2], mount.up) < UPRIGHT
-        self.moves_peaks = bool(
-            self.step
-            or ((pose and before and self.rows != before.rows)
-            and not (self._is_simple and before and before._is_simple))
-        )
+        self.moves_peaks = False  # by more than `heading` allows for
+        self.is_plain = True  # turns are all that there is to allow for, or nothing is known
+
+    def after(self, mount: Mount, pose: Pose | None, elapsed: float) -> Viewpoint:
+        """The next viewpoint, `elapsed` seconds on."""
+        view = Viewpoint(mount)
+        view.pose, view.rows, view.is_plain = pose, self.rows, self.is_plain
+        if pose:
+            view.rows, view.origin = pose.rows, pose.position and complex(*pose.position[:2])
+            view.is_plain = not mount.one_sided and math.dist(view.rows[2], mount.up) < UPRIGHT
+            step = 0j if view.origin is None or self.origin is None else view.origin - self.origin
+            if not self.pose or abs(step) > FASTEST * elapsed:
+                view.jumped = True
+            elif view.rows == self.rows:
+                view.step, view.moves_peaks = step, bool(step)
+            else:
+                view.step, view.turn = step, self.pose.turn_to(pose, about=mount.up) / math.tau
+                view.moves_peaks = bool(step) or not (view.is_plain and self.is_plain)
+        view.heading = math.remainder(self.heading + view.turn, 1)
+        view.driven = self.driven + abs(view.step)
+        return view
 
     def direction(self, bearing: float, height: float) -> Vector:
         """A peak's unit vector in the array's frame, on its facing side."""
         level = ray_at(math.tau * (bearing - self.heading), height)
         return self.mount.folded(untransformed(self.mount.rows, level))
 
-    def ray(
-        self, direction: Vector, azimuth: float | None = None, height: float = USUAL_HEIGHT
-    ) -> Vector:
-        """The same in the fixed frame, or its mirror image if that is more as expected."""
-        shape = self.mount.array.shape
-        x, y, z = ray = transformed(self.rows, direction)
-        if self._is_simple or shape is Shape.SPACE or not self._is_posed:
-            return ray
-        nx, ny, nz = transformed(self.rows, self.mount.facing)
-        if shape is Shape.LINE:
-            # A line hears only the angle to itself, so its talkers are taken to be level.
-            ax, ay, az = transformed(self.rows, self.mount.along)
-            along, level = x * ax + y * ay + z * az, math.hypot(ax, ay) + 1e-9
-            across = math.copysign(math.sqrt(max(1 - along * along, 0)), ax * ny - ay * nx)
-            nx, ny, nz = -ay / level, ax / level, 0.0
-            x, y, z = ray = along * ny + across * nx, across * ny - along * nx, 0.0
-        elif abs(nz) > LEVEL:
-            return ray
-        twice = 2 * (x * nx + y * ny + z * nz)
-        mirrored = x - twice * nx, y - twice * ny, z - twice * nz
-
-        def miss(each: Vector) -> float:
-            turn = 0.0 if azimuth is None else math.remainder(azimuth_of(each) - azimuth, math.tau)
-            return math.hypot(turn, HEIGHT_SAY * (each[2] - height))
-
-        return mirrored if miss(mirrored) + FACING_ODDS < miss(ray) else ray
-
     def peak(self, ray: Vector) -> tuple[float, float]:
         """The bearing and the height at which a ray is heard."""
         direction = self.mount.folded(untransformed(self.rows, ray))
         ahead, left, height = transformed(self.mount.rows, direction)
         return math.atan2(left, ahead) / math.tau + self.heading, height
+
+    def ray(
+        self, direction: Vector, azimuth: float | None = None, height: float = USUAL_HEIGHT
+    ) -> Vector:
+        """Of the rays that sound like `direction`, the nearest to the azimuth and height expected."""
+        ray, shape = transformed(self.rows, direction), self.mount.array.shape
+        if self.is_plain or shape is Shape.SPACE:
+            return ray
+        normal = transformed(self.rows, self.mount.facing)
+        if abs(normal[2]) > LEVEL and shape is Shape.PLANE:
+            return ray
+        off = _dot(ray, normal)
+        edge = _sum(1, ray, -off, normal)  # what the array hears well: the part along itself
+        if shape is Shape.LINE:  # it hears nothing else, so its talkers are taken to be level
+            axis = azimuth_of(transformed(self.rows, self.mount.along))
+            edge, side = ray_at(azimuth_of(edge), 0.0), ray_at(axis + math.pi / 2, 0.0)
+            normal = side if _dot(side, normal) >= 0 else ray_at(axis - math.pi / 2, 0.0)
+        length = math.hypot(*edge) + 1e-12
+        expected = ray_at(azimuth_of(ray) if azimuth is None else azimuth, height)
+        wanted = math.atan2(_dot(expected, normal), _dot(expected, edge) / length)
+        heard = math.asin(max(0, min(off, 1)))
+        angle = min(max(abs(wanted), (heard - EDGE) * CLEAR / (CLEAR - EDGE)), heard)
+        angle = -angle if wanted < -BEHIND else angle
+        return _sum(math.cos(angle) / length, edge, math.sin(angle), normal)
 
 
 def ray_at(azimuth: float, height: float) -> Vector:
@@ -134,3 +129,12 @@ def seen_after(ray: Vector, step: complex) -> Vector:
     x, y = x - step.real, y - step.imag
     norm = math.hypot(x, y, z) + 1e-12
     return x / norm, y / norm, z / norm
+
+
+def _dot(first: Vector, second: Vector) -> float:
+    return first[0] * second[0] + first[1] * second[1] + first[2] * second[2]
+
+
+def _sum(a: float, first: Vector, b: float, second: Vector) -> Vector:
+    (x, y, z), (u, v, w) = first, second
+    return a * x + b * u, a * y + b * v, a * z + b * w

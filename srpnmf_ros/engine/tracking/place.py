@@ -32,6 +32,7 @@ WALKERS_ERROR = 1.5  # of the range, for a walker who is taken to stand
 LONG_DRIVE = 1.5  # m
 # The log odds by which sightings must favour standing: after a long drive, before, and after a walk.
 LIKELY, SURE, CERTAIN = 1.0, 3.5, 5.0
+GRACE = 2.0  # less that is asked of a position that has been given, so that it does not flicker
 WORST_MISFIT = 1.7  # the sightings' RMS error, over what is expected
 VAGUEST = 0.15  # the range's deviation over the range, past which it counts as unknown
 
@@ -108,12 +109,12 @@ class Place:
         drift = HEADING_DRIFT * driven / (fit.sweep + 1e-6)
         vagueness = math.hypot(self.nearness_spread * distance, SCALE_DRIFT, drift)
         self.debug = fit.standing_log_odds, fit.misfit, vagueness
-        self.position = None
+        was_placed, self.position = self.position is not None, None
         if fit.misfit > 2 * WORST_MISFIT:  # they have moved, and may stand somewhere new
             del self._sightings[: len(self._sightings) // 2]
             self._has_walked = True
         needed = CERTAIN if self._has_walked else LIKELY if driven > LONG_DRIVE else SURE
-        stands = fit.standing_log_odds > needed and fit.misfit < WORST_MISFIT
+        stands = fit.standing_log_odds > needed - GRACE * was_placed and fit.misfit < WORST_MISFIT
         if stands and vagueness < VAGUEST:
             walks = 1 / (1 + math.exp(fit.standing_log_odds - WALK_LOG_ODDS))
             along = vagueness**2 + walks * WALKERS_ERROR**2

@@ -22,6 +22,7 @@ PROBATION = 1.2  # s after an onset in which a peak may turn out to be somebody 
 HOP_TIME, HOP = 0.45, math.radians(11)  # s after an onset, and more than a seated talker moves
 LAPSE = 1.5  # s for which a walker who has lost their peak is still near where that peak went
 WALKERS_SWAY = math.radians(8)
+CLOSE = 0.8  # 1/m; a walker may seem nearer than this, and carrying their peak so would lose them
 VAGUE = math.radians(12)  # a sighting with a larger error holds no vote of its talker
 
 
@@ -58,7 +59,8 @@ class Track:
 
     def has_hopped(self, time: float) -> bool:
         """Whether it did so faster than one who sat there could have."""
-        return self._miss > HOP and self._stayed >= SEATED and time - self._onset < HOP_TIME
+        sat = self._stayed >= SEATED and not self._has_walked
+        return sat and self._miss > HOP and time - self._onset < HOP_TIME
 
     def update(self, peak: Peak, time: float, view: Viewpoint, mixture: Mixture) -> None:
         resumes = peak.serial != self.peak.serial or not self.peak.active
@@ -92,9 +94,11 @@ class Track:
 
     def next_ray(self, view: Viewpoint) -> Vector:
         """Where it will be from the next viewpoint. In a pause, one who stands stays in place."""
-        if view.step and not self.peak.active and self.place.position is not None:
+        stands = self.place.position is not None
+        if view.step and stands and not self.peak.active:
             return ray_at(self._expected(view.origin)[0], self.ray[2])
-        return seen_after(self.ray, view.step * self.place.nearness)
+        nearness = self.place.nearness
+        return seen_after(self.ray, view.step * (nearness if stands else min(nearness, CLOSE)))
 
     def surprise(self, peak: Peak, time: float, view: Viewpoint, gate: float) -> float:
         """How unlikely it is that this is its peak, as a negative log. Infinite if it is not."""

@@ -68,7 +68,7 @@ class Tracker:
     def _move(self, mount: Mount, pose: Pose | None, time: float, elapsed: float) -> Viewpoint:
         before = self.view
         if pose or before.pose or mount is not before.mount:
-            self.view = Viewpoint(mount, pose, before, elapsed)
+            self.view = before.after(mount, pose, elapsed)
         if self.view.jumped:
             for track in self._talkers.remembered + self._sounds.remembered:
                 if track.reported >= self._posed:

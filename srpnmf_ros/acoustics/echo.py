@@ -60,7 +60,7 @@ class EchoCanceller:
         self._settling = self._settling.astype(np.float32)
         self._silent_for, self._loudest = self._sent.shape[1], 0.0
         self.unsure, self._unsure_for = False, 0
-        self._peak_to_beat = LIKELY_PEAK
+        self._found = 0.0  # how clearly the lag showed, in deviations
         self._start_over(lag=0)
 
     @property
@@ -87,9 +87,9 @@ class EchoCanceller:
 
         While nothing has been played lately, it returns `heard` itself.
         """
-        peak, blocks = float(np.abs(playback).max(initial=0)), len(heard) / self._block
-        never_found = self._peak_to_beat == LIKELY_PEAK
-        if never_found and peak > max(LOUDER * self._loudest, SILENT):
+        blocks = len(heard) / self._block
+        peak = min(float(np.abs(playback).max(initial=0)), 1)  # more would be corruption
+        if not self._found and peak > max(LOUDER * self._loudest, SILENT):
             self._unsure_for = UNSURE_BLOCKS * self._block
         self._loudest = max(self._loudest * LOUDEST_MEMORY**blocks, peak)
         self.unsure, self._unsure_for = self._unsure_for > 0, self._unsure_for - len(heard)
@@ -119,7 +119,7 @@ class EchoCanceller:
         partitions = self._windows(self._paths_lag)[:, :PARTITIONS]
         echo = self._paths.echo(partitions)
         sent, played = self._arriving(new)
-        if np.abs(sent).max() < FADED * self._loudest:
+        if self._found and np.abs(sent).max() < FADED * self._loudest:
             return self._joined(echo, new)
 
         left = heard - echo[:, -new:]
@@ -144,9 +144,9 @@ class EchoCanceller:
         correlation = np.abs(irfft(cross, 2 * self._block)[..., : self._block])
         peak = int(correlation.argmax())
         deviations = float(correlation.flat[peak]) * self._block / math.sqrt(self._bins / 2)
-        if deviations <= self._peak_to_beat:
+        if deviations <= max(LIKELY_PEAK, min(self._found, CLEAR_PEAK)):
             return False
-        self._peak_to_beat = min(deviations, CLEAR_PEAK)
+        self._found = deviations
         self.unsure, self._unsure_for = True, 0
         self._start_over(lag=peak % (WINDOWS * self._block))
         return True

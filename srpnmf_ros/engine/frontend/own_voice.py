@@ -26,7 +26,7 @@ ABOVE_NOISE = 3.0  # and over the noise
 SPILL = 0.03  # share of the power along that errors in the vector put across
 WITNESSES = 7  # bins of a frame that must show it
 MOSTLY = 1.5  # power over the residue at which a bin is mostly that source's
-ALIGNED = 0.8  # a bin with this share of its power along looks like the loudspeaker's
+ALIGNED = 0.85  # a bin with this share of its power along looks like the loudspeaker's
 BURST = 10.0  # and then must be this far over the residue, which comes in bursts
 
 
@@ -63,7 +63,7 @@ class OwnVoice:
         if self._canceller.unsure:
             self._residue.forget()
             others[:] = False
-        spectra *= np.sqrt(np.maximum(np.minimum(noise / total, 1), others))[:, None]
+        spectra *= np.sqrt(np.maximum(np.minimum(noise, total) / total, others))[:, None]
         return Heard(spectra, others)
 
     def _start(self, period: Period, playback: Floats) -> None:
@@ -120,6 +120,8 @@ class OwnVoice:
 
         shown = across > CLEARLY * expected.across + ABOVE_NOISE * noise + SPILL * along
         present = shown[:, self._framing.band].sum(axis=1, keepdims=True) >= WITNESSES
+        if present.any():
+            self._residue.has_company()
         outweighs = total > MOSTLY * (expected.along + expected.across)
         suspect = (along > ALIGNED * total) & (along < BURST * expected.along)
         return (present & outweighs & ~suspect) | (expected.echo < noise)

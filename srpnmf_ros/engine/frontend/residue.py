@@ -17,6 +17,7 @@ CAUSES = {
     "its ringing": (1e-3, 1e-5),
     "distortion, which fills the loudest frames": (1e-3, 1e-6),
 }
+COMPANY_TIME = 0.35  # s
 HEAVIEST = 10.0  # weight
 OUTLIER = 1.7  # power over the expected, past which a bin counts no more: it may be a person's
 RELAXING = 0.2  # weights fall this much more slowly than they rise
@@ -43,12 +44,17 @@ class Residue:
         self._rows = list(table[:, : self._bins].swapaxes(1, 2))
         by_band = table.reshape(len(table), bands, -1).swapaxes(0, 1)
         self._causes, self._found, self._noise = np.split(by_band, [len(CAUSES), -1], axis=1)
+        self._period, self._company_for = period, 0.0
         self._peak, self._forgetting = 0.0, math.exp(-period / PEAK_TIME)
         self._decay = math.exp(-period / frames / RING_TIME)
         self._ringing, self._distorted = np.zeros(self._bins, np.float32), 0.0
 
     def forget(self) -> None:
         self._weights[:] = self._first
+
+    def has_company(self) -> None:
+        """Someone else is there, perhaps on the loudspeaker's side: don't learn them as residue."""
+        self._company_for = COMPANY_TIME
 
     def expect(
         self, played: Floats, unlearned: Floats, along: Floats, across: Floats, noise: Floats
@@ -77,5 +83,8 @@ class Residue:
         precision = 1 / (weights @ self._causes + self._noise + TINY)
         surprise = np.minimum(self._found * precision, OUTLIER) * precision
         factor = (weights * (surprise @ causes) + 1) / (weights * (precision @ causes) + 1)
+        self._company_for -= self._period
+        if self._company_for > 0:
+            factor[:, 0].clip(max=1, out=factor[:, 0])
         weights *= np.maximum(factor, factor**RELAXING)
         weights.clip(self._least, HEAVIEST, out=weights)

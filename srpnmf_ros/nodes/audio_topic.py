@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
@@ -10,6 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
 from srpnmf_ros.errors import InputError
+from srpnmf_ros.nodes import cdr
 from srpnmf_ros.nodes.base import QUEUE_DEPTH, BaseNode
 from srpnmf_ros.nodes.internals import Doorbell, waiting
 
@@ -30,10 +32,12 @@ class AudioTopic:
         return waiting(self._audio)
 
     def unpack(self, data: bytes) -> Any:
-        """One of `messages` as a message, which takes three more times its memory for a moment."""
+        """One of `messages`, with its fields."""
         try:
+            if self.type == OUR_TYPE and data.startswith(cdr.LITTLE_ENDIAN):
+                return cdr.read_audio_frame(data)
             return deserialize_message(data, self._audio.msg_type)
-        except (RuntimeError, ValueError):
+        except (RuntimeError, ValueError, struct.error):
             raise InputError(
                 f"A message is not a {self.type} as it is installed here. Use one version of its "
                 "package on both sides."

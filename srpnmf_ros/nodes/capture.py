@@ -16,8 +16,8 @@ from srpnmf_ros.io.device.choice import DeviceError
 from srpnmf_ros.io.device.microphone import Microphone, request_for
 from srpnmf_ros.io.stream import Block, Continuity
 from srpnmf_ros.msg import AudioFrame
+from srpnmf_ros.nodes import cdr
 from srpnmf_ros.nodes.base import LONGEST_STEP, QUEUE_DEPTH, BaseNode
-from srpnmf_ros.nodes.conversions import audio_message
 from srpnmf_ros.nodes.diagnostics import ERROR, OK, WARN, Status, fault_status
 from srpnmf_ros.nodes.outlet import AudioOutlet
 
@@ -69,7 +69,8 @@ class CaptureNode(BaseNode):
 
     def step(self) -> None:
         if block := next(self._blocks):
-            self._audio.publish(audio_message(block, self._frame_id))
+            header = cdr.header(block.stamp_ns or 0, self._frame_id)
+            self._audio.publish(cdr.audio_frame(header, block))
             self._recent.append(block)
             if lost := self._continuity.add(block):
                 self._gap = time.monotonic(), lost / block.sample_rate

@@ -1,8 +1,6 @@
-"""Blocks, poses and estimates as ROS messages."""
+"""Poses and estimates as ROS messages."""
 
 from __future__ import annotations
-
-import array
 
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Quaternion, Vector3
@@ -11,24 +9,12 @@ from std_msgs.msg import Header
 
 from srpnmf_ros.acoustics.pose import ORIGIN, Pose, Vector
 from srpnmf_ros.io.result_messages import ResultMessages
-from srpnmf_ros.io.stream import Block
-from srpnmf_ros.msg import AudioFrame, Doa, DoaArray, SourceCount, Talker, TalkerArray
+from srpnmf_ros.msg import Doa, DoaArray, SourceCount, Talker, TalkerArray
 
 UNKNOWN = -1.0  # as the first number of a covariance, by ROS's custom
 
 _CLASSES = (Time, Header, Point, Vector3, Doa, DoaArray, SourceCount, Talker, TalkerArray)
 MESSAGES = ResultMessages({each.__name__: each for each in _CLASSES})
-
-
-def audio_message(block: Block, frame_id: str) -> AudioFrame:
-    """The block's samples."""
-    return AudioFrame(
-        header=MESSAGES.header(block.stamp_ns or 0, frame_id),
-        first_sample=block.first_sample,
-        sample_rate=block.sample_rate,
-        channels=block.samples.shape[1],
-        data=array.array("f", block.samples.tobytes()),  # rclpy's one fast way in
-    )
 
 
 def pose_message(pose: Pose, header: Header, frame_id: str) -> Odometry:

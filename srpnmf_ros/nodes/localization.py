@@ -15,6 +15,7 @@ from srpnmf_ros.engine.localizer import Localizer
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.stream import Block, Stream
 from srpnmf_ros.msg import DoaArray, SourceCount, TalkerArray
+from srpnmf_ros.nodes import cdr
 from srpnmf_ros.nodes.audio_input import AudioInput
 from srpnmf_ros.nodes.base import BaseNode
 from srpnmf_ros.nodes.conversions import MESSAGES
@@ -87,18 +88,17 @@ class LocalizationNode(BaseNode):
             self._publish(estimate, stamp_ns or 0)
 
     def _publish(self, estimate: Estimate, stamp_ns: int) -> None:
-        header = MESSAGES.header(stamp_ns, self._audio.frame_id)
+        header = cdr.header(stamp_ns, self._audio.frame_id)
         if self._doa.get_subscription_count():
-            self._doa.publish(MESSAGES.directions(estimate.sources, header))
+            self._doa.publish(cdr.doa_array(header, estimate.sources))
         if self._count.get_subscription_count():
-            self._count.publish(MESSAGES.count(estimate, header))
+            self._count.publish(cdr.source_count(header, estimate))
         if self._sounds.get_subscription_count():
-            self._sounds.publish(MESSAGES.directions(estimate.sounds, header))
-        fixed = None
-        if estimate.pose and self._poses.fixed_frame:
-            fixed = MESSAGES.header(stamp_ns, self._poses.fixed_frame)
-            if self._talkers.get_subscription_count():
-                self._talkers.publish(MESSAGES.talkers(estimate, fixed))
+            self._sounds.publish(cdr.doa_array(header, estimate.sounds))
+        fixed = self._poses.fixed_frame if estimate.pose else ""
+        if fixed and self._talkers.get_subscription_count():
+            self._talkers.publish(MESSAGES.talkers(estimate, MESSAGES.header(stamp_ns, fixed)))
         if self._markers.get_subscription_count():
+            own = MESSAGES.header(stamp_ns, self._audio.frame_id)
             lifetime = MARKER_PERIODS * self.values["period"]
-            self._markers.publish(marker_message(estimate, header, fixed, lifetime))
+            self._markers.publish(marker_message(estimate, own, fixed, lifetime))

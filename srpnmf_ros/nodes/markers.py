@@ -24,12 +24,13 @@ SMALLEST_PLACE = 0.1  # m across, to be seen
 
 
 def marker_message(
-    estimate: Estimate, header: Header, fixed: Header | None, lifetime: float
+    estimate: Estimate, header: Header, fixed_frame: str, lifetime: float
 ) -> MarkerArray:
-    """Arrows in the array's frame, and with a `fixed` one the talkers' rays and places."""
+    """Arrows in the array's frame, and with a fixed one the talkers' rays and places."""
     markers = [_arrow(each, header, "talkers", _colour(each)) for each in estimate.sources]
     markers += [_arrow(each, header, "sounds", _colour(each, GREY)) for each in estimate.sounds]
-    if fixed and estimate.pose:
+    if fixed_frame and estimate.pose:
+        fixed = Header(stamp=header.stamp, frame_id=fixed_frame)
         for source in estimate.sources:
             markers += _in_room(source, fixed, estimate.pose.position or ORIGIN)
     for marker in markers:

@@ -52,7 +52,7 @@ class Levels:
 
     def _resolved(self) -> bool:
         changes = self._changes[self.each.index(self.loudest)]
-        return np.count_nonzero(changes) > RESOLVED_SHARE * len(changes)
+        return bool(np.count_nonzero(changes) > RESOLVED_SHARE * len(changes))
 
 
 def check_channels(samples: Floats, channels: Sequence[int]) -> list[Fault]:

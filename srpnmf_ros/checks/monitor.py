@@ -42,19 +42,15 @@ class ArrayMonitor:
         self.deaf = False  # no direction can be trusted
         self.misled = False  # this period has shown that the earlier directions were wrong
 
-        self._working, self._broken = list(self._order), frozenset[int]()
+        self._working, self._useless = list(self._order), frozenset[int]()
         self._layout: Layout | None = Layout(self.array, self._working)
         self._shift: Shift | None = None
         self._truncation: Truncation | None = None
         self._columns = array.channels or tuple(range(len(array)))
         self._inverted: tuple[int, ...] = ()
         self._evidence: object = None
-        self._time, self._hold_until, self._silent_at, self._stretch = (
-            0.0,
-            0.0,
-            SILENT_AT_FIRST,
-            1.0,
-        )
+        self._stretch = 1.0
+        self._time, self._hold_until, self._silent_at = 0.0, 0.0, SILENT_AT_FIRST
 
     @property
     def verified(self) -> bool:
@@ -99,7 +95,7 @@ class ArrayMonitor:
             wiring.see(levels, time, symmetric=bool(self._layout and self._layout.exact))
             schedule.saw_levels(time, again=wiring.restless)
         urgent = wiring.uneasy or bool(self._shift and self._shift.suspect)
-        if wiring.alike and not wiring.duplicated:
+        if wiring.suspect:
             self._hear(period, levels)
         elif urgent or time >= schedule.delays_due:
             if onset and (urgent or not _playing(period)):
@@ -119,7 +115,7 @@ class ArrayMonitor:
             layout.add(arrival)
         if shift:
             shift.hear(period, self._meter, clear=arrival is not None)
-        if self._truncation and not self._broken:
+        if self._truncation and not self._useless:
             self._truncation.hear(self._meter.differences(samples))
         if not any(each and each.suspect for each in (layout, self._truncation)):
             self._hold_until = 0
@@ -138,11 +134,11 @@ class ArrayMonitor:
     def _decide(self, period: Period) -> None:
         """From the evidence so far to the microphones in use and the findings."""
         wiring, silent = self._wiring, self._time > self._silent_at
-        if wiring.broken.keys() != self._broken:
+        if wiring.broken.keys() | wiring.duplicated != self._useless:
             self._regroup(period)
         layout, shift = self._layout, self._shift
         holding = self._time < self._hold_until or bool(shift and shift.suspect)
-        holding |= len(wiring.alike) == len(self._order)
+        holding |= wiring.suspect
         evidence = (
             (silent, holding, self._working, wiring.duplicated, wiring.clipping),
             layout and (layout.fault, layout.inverted, layout.stretch),
@@ -161,16 +157,17 @@ class ArrayMonitor:
         in_use = tuple(mic for mic in self._order if mic not in out)
         inverted = tuple(mic for mic in layout.inverted if mic in in_use) if layout else ()
         stretch = layout.stretch if layout and list(in_use) == layout.mics else 1.0
-        changed = inverted != self._inverted or stretch != self._stretch
-        if layout and layout.fault and in_use != self.in_use and not layout.proven:
-            changed = True
+        changed = (inverted, stretch) != (self._inverted, self._stretch)
+        changed |= bool(layout and layout.fault) and in_use != self.in_use
         if part := _steered(self._whole, in_use, stretch):
             self.array = part
         else:
             in_use = self.in_use
             findings = [each._replace(fatal=each.fatal or each.left_out) for each in findings]
         deaf = holding or any(each.fatal for each in findings)
-        self.misled = changed or (deaf and not self.deaf)
+        # Tracks that were made while the array fitted are kept, unless it goes deaf.
+        proven = bool(layout and layout.proven)
+        self.misled = (changed and not proven) or (deaf and not self.deaf)
         if self.findings != tuple(findings):
             self._schedule.start_over()
         self.findings, self.deaf = tuple(findings), deaf
@@ -178,11 +175,11 @@ class ArrayMonitor:
 
     def _regroup(self, period: Period) -> None:
         """Begin again with the microphones that work now."""
-        broken = self._broken = frozenset(self._wiring.broken)
-        self._working = [mic for mic in self._order if mic not in broken]
+        useless = self._useless = frozenset({*self._wiring.broken, *self._wiring.duplicated})
+        self._working = [mic for mic in self._order if mic not in useless]
         part = usable_part(self._whole, self._working)
         self._layout = Layout(part, self._working) if part else None
-        self._shift = Shift(self._whole, broken) if broken else None
+        self._shift = Shift(self._whole, useless) if useless else None
         if self._shift:
             self._shift.hear(period, self._meter, clear=False)
         self._schedule.start_over()
@@ -191,7 +188,7 @@ class ArrayMonitor:
         if self._shift and self._shift.fault:
             return [self._shift.fault]
         findings, layout = self._wiring.findings(), self._layout
-        if layout and not self._wiring.duplicated:
+        if layout:
             findings += [layout.fault] if layout.fault else []
             findings += [Finding("inverted", layout.inverted)] if layout.inverted else []
         return self._truncation.explain(findings) if self._truncation else findings

@@ -29,6 +29,8 @@ class Shift:
     def hear(self, period: Period, meter: DelayMeter, clear: bool) -> None:
         """`clear` says that the microphones which still work have heard a wave front."""
         self.suspect = False
+        if period.stream is None:
+            return
         for channels in self._candidates(period.channels):
             samples = period.stream[:, [period.channels.index(each) for each in channels]]
             levels, mics = Levels(samples), list(range(len(channels)))

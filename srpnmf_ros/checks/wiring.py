@@ -35,9 +35,9 @@ class Wiring:
         self._clipped_at = 0.0
         self._clipped: set[int] = set()
         self.broken: dict[int, str] = {}  # the kind of each one's fault
-        self.alike: set[int] = set()  # in the latest look
         self.duplicated: set[int] = set()
         self.clipping: set[int] = set()
+        self.suspect = False  # channels are alike, and not yet for long enough to be sure
         self.restless = False  # the next period's levels may change the verdict
         self.uneasy = False  # the next correlations may
 
@@ -60,11 +60,11 @@ class Wiring:
         self._quiet = quiet
 
         # In a simulation with no noise, two microphones as far from the source hear the same.
-        self.alike = levels.duplicated() - self.broken.keys()
-        excused = symmetric and len(self.alike) < len(self._doubts)
-        self._alike_for = self._alike_for + 1 if self.alike and not excused else 0
-        if not self.alike or self._alike_for >= DUPLICATED_LOOKS:
-            self.duplicated = self.alike
+        alike = levels.duplicated() - self.broken.keys()
+        excused = symmetric and len(alike) < len(self._doubts)
+        self._alike_for = self._alike_for + 1 if alike and not excused else 0
+        if not alike or self._alike_for >= DUPLICATED_LOOKS:
+            self.duplicated = alike
 
         if clipped := levels.clipping():
             self._clipped |= clipped
@@ -73,8 +73,8 @@ class Wiring:
                 self.clipping = set(self._clipped)
         elif not 0 <= time - self._clipped_at < (CLIPPING_MEMORY if self.clipping else 1):
             self._clipped_for, self._clipped, self.clipping = 0, set(), set()
-        pending = 0 < self._alike_for < DUPLICATED_LOOKS or (self._clipped and not self.clipping)
-        self.restless = bool(faint or pending)
+        self.suspect = self._alike_for > 0 and not self.duplicated
+        self.restless = bool(faint or self.suspect or (self._clipped and not self.clipping))
 
     def hear(self, scores: list[float], levels: Levels) -> None:
         """Take how surely each microphone hears what some other does."""

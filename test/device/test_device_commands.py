@@ -120,6 +120,12 @@ def test_doctor_names_a_fault_and_no_other(wav, samples, finding):
     assert sum(each in report for each in openings) == 1
 
 
+def test_doctor_takes_headerless_audio_and_fails_a_short_silence(tmp_path):
+    (tmp_path / "take.raw").write_bytes(bytes(RATE * 12))
+    arguments = tmp_path / "take.raw", "--raw", f"s16le:{RATE}:6", "--array", NAME
+    assert "All microphones are silent" in srpnmf("doctor", *arguments, status=1)
+
+
 def test_doctor_does_not_vouch_for_a_geometry_that_it_could_not_check(wav):
     hiss = np.random.default_rng(0).normal(0, 0.01, SPEECH.shape)
     assert "geometry was not checked" in srpnmf("doctor", wav(hiss), "--array", NAME)
@@ -173,6 +179,22 @@ def test_calibrate_writes_a_file_with_the_true_positions(wav, tmp_path, name, ya
     assert written.array.positions == pytest.approx(true.positions, abs=0.002)
     assert (written.array.channels, written.device) == (true.channels, load_array_file(name).device)
     assert "--force" in srpnmf("calibrate", "--array", name, *takes, "-o", path, status=2)
+
+
+def test_calibrate_keeps_the_body_and_the_playback_channels():
+    head = MicArray(3 * ARRAY.positions, playback_channels=[4], body="sphere")
+    corrected = Orientation(1.0, mirrored=True).correct(head)
+    assert (corrected.playback_channels, corrected.body) == ((4,), "sphere")
+
+
+def test_calibrate_takes_mono_files_and_never_replaces_one(wav, tmp_path):
+    takes = []
+    for side, azimuth in [("front", 60), ("left", 150)]:
+        for channel, signal in enumerate(talker(ARRAY, azimuth, seconds=2)[:, 1:5].T):
+            takes += [f"--{side}", wav(signal, f"{side}{channel}")]
+    arguments = "calibrate", "--array", NAME, *takes, "--force", "-o"
+    assert "is an input" in srpnmf(*arguments, takes[-1], status=2)
+    assert "Yaw offset 60°" in srpnmf(*arguments, tmp_path / "mine.yaml")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ from srpnmf_ros.engine.estimate import Source
 from srpnmf_ros.engine.motion import Viewpoint, azimuth_of, ray_at, seen_after
 from srpnmf_ros.engine.tracking.counting import Peak
 from srpnmf_ros.engine.tracking.mixture import Mixture
-from srpnmf_ros.engine.tracking.place import Place, Sighting, sharp_bearing
+from srpnmf_ros.engine.tracking.place import Place, sharp_bearing
+from srpnmf_ros.engine.tracking.triangulation import Sighting
 
 SWAY = math.radians(4)  # how far from their seat someone who keeps it is heard
 ASTRAY = math.radians(8)  # a peak farther from its seat has walked, or is now a neighbour's

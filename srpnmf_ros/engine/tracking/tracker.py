@@ -16,7 +16,9 @@ from srpnmf_ros.engine.tracking.counting import Counter, Peak, count_posterior
 from srpnmf_ros.engine.tracking.identity import Identities
 from srpnmf_ros.engine.tracking.masks import Masks
 from srpnmf_ros.engine.tracking.mixture import Mixture
-from srpnmf_ros.engine.tracking.place import NEARNESS
+from srpnmf_ros.engine.tracking.triangulation import NEARNESS
+
+NEGLIGIBLE = 0.05  # a peak that is less likely to be anything is not worth carrying
 
 
 class Tracker:
@@ -85,7 +87,7 @@ class Tracker:
         tracks = self._sounds.by_serial | self._talkers.by_serial
         turns, lifts = [0.0] * len(serials), [0.0] * len(serials)
         for peak in self._peaks:
-            if peak.serial not in serials:
+            if peak.serial not in serials or peak.probability + peak.sound < NEGLIGIBLE:
                 continue
             index = serials.index(peak.serial)
             if peak.serial in self._masks.on_board:

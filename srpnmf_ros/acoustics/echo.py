@@ -6,6 +6,7 @@ into blocks and finds how far the echo lags; `echo_model` learns the rest.
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -21,6 +22,7 @@ from srpnmf_ros.acoustics.echo_model import (
     EchoPaths,
     bends,
     energy,
+    power,
 )
 from srpnmf_ros.acoustics.spectra import TOP, Floats, Spectra, phat
 
@@ -38,7 +40,16 @@ UNSURE_BLOCKS = 3  # after that, or after a gap, in which an echo may come unfor
 UNEXPLAINED = 0.33  # of the power heard; with more left over, the lag is in doubt
 LIKELY_PEAK = 7.0  # deviations of the correlation, which chance seldom reaches
 CLEAR_PEAK = 12.0  # nor do the room's reflections reach this
-REDO = 0.05  # a block is cancelled anew if what it taught explains this share of its errors
+EAGER_BLOCKS = 30  # in so many after the lag is found, every one is learned from
+STRIDE = 3  # and then one in so many, to save time
+REDO = 0.12  # a block is cancelled anew if what it taught explains this share of its errors
+
+
+class Signature(NamedTuple):
+    """What tells the residue from other sound."""
+
+    vectors: Spectra  # [playback, mic, bin]: the direct path's, of unit length
+    unlearned: Floats  # [bin]: the share of the echo's power that unknown reflections leave
 
 
 class EchoCanceller:
@@ -61,21 +72,16 @@ class EchoCanceller:
         self._silent_for, self._loudest = self._sent.shape[1], 0.0
         self.unsure, self._unsure_for = False, 0
         self._found = 0.0  # how clearly the lag showed, in deviations
+        self._signature: Signature | None = None
         self._start_over(lag=0)
 
-    @property
-    def gains(self) -> Spectra:
-        """The direct path, [playback, mic, band]."""
-        return self._direct.gains
-
-    def places(self, frequencies: NDArray[np.floating]) -> tuple[NDArray[np.intp], ...]:
-        """The band and the bin that each frequency lies in."""
-        bins = np.minimum(np.rint(frequencies / self._bin_width).astype(int), self._bins - 1)
-        return bins // BAND, bins
-
-    def unlearned(self, bins: NDArray[np.intp]) -> Floats:
-        """The share of the echo's power that reflections not yet learned leave in these bins."""
-        return self._paths.variances[:, 0].take(bins, axis=1).min(axis=0)
+    def signature(self, frequencies: NDArray[np.floating]) -> Signature:
+        """What is known at these frequencies. Ask for the same ones each time."""
+        if self._signature is None:
+            bins = np.minimum((frequencies / self._bin_width + 0.5).astype(int), self._bins - 1)
+            vectors = self._direct.vectors().take(bins // BAND, axis=2)
+            self._signature = Signature(vectors, self._paths.unlearned(bins))
+        return self._signature
 
     def skip(self) -> None:
         """Samples were lost. What was learned is kept."""
@@ -107,7 +113,7 @@ class EchoCanceller:
 
     def _start_over(self, lag: int) -> None:
         ahead = min(lag, round(HEADROOM * self._block))
-        self._lag, self._paths_lag = lag, lag - ahead
+        self._lag, self._paths_lag, self._age = lag, lag - ahead, 0
         self._direct, self._distortion = DirectPath(*self._shape), Distortion()
         self._paths = EchoPaths(*self._shape, self._block, ahead)
 
@@ -123,8 +129,14 @@ class EchoCanceller:
             return self._joined(echo, new)
 
         left = heard - echo[:, -new:]
-        errors = self._spectra(left)
-        if energy(left) > UNEXPLAINED * energy(heard) and self._relocate(errors):
+        lost = energy(left) > UNEXPLAINED * energy(heard)
+        self._age += 1
+        due = self._age <= EAGER_BLOCKS or self._age % STRIDE == 0
+        if not (due or lost or self._direct.is_news(power(partitions[:, 0]))):
+            return self._joined(echo, new)
+
+        errors, self._signature = self._spectra(left), None
+        if lost and self._relocate(errors):
             partitions = self._windows(self._paths_lag)[:, :PARTITIONS]
             errors, (sent, played) = self._spectra(heard), self._arriving(new)
 
@@ -134,8 +146,9 @@ class EchoCanceller:
         if explained > REDO or self.unsure:
             echo = self._paths.echo(partitions)
         if self._distortion.is_news(sent):
-            self._distortion.learn(errors, direct, self._spectra(bends(sent)), self.gains)
-        self._paths.learn(errors, partitions, self._direct.power, blocks)
+            self._distortion.learn(errors, direct, self._spectra(bends(sent)), self._direct.gains)
+        if due:
+            self._paths.learn(errors, partitions, self._direct.power, blocks)
         return self._joined(echo, new)
 
     def _relocate(self, errors: Spectra) -> bool:

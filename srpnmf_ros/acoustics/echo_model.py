@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import irfft, rfft
 
-from srpnmf_ros.acoustics.spectra import Floats, Spectra
+from srpnmf_ros.acoustics.spectra import TINY, Floats, Spectra
 
 EDGE = 0.1  # of a block, faded at each end so that loud bins don't leak into soft ones
 FAINT = 1e-12  # a bin's power, far under that of one bit; it keeps ratios finite
@@ -23,13 +23,14 @@ BEST_FIT = 0.9  # any two tones in a band fit each other, so no fit is trusted b
 SURPRISE = 12.0  # variances; a fit further off than this means that the gain has changed
 UNKNOWN_GAIN = 1e4  # variance
 DIRECT_DRIFT = 1e-3  # of the direct path's power, in a block
+KNOWN = 0.03  # of a gain's power; with less variance, it can wait for an update
+AUDIBLE = 1e-3  # of the loudest band's echo
 
 PARTITIONS = 3  # blocks; what rings for longer is left in
 ROOM_SHARE = 0.03  # the reflections' power over the direct sound's, until they are known
 ROOM_DECAY = 0.2  # from one partition to the next
 ROOM_DRIFT = 6e-4  # of the direct path's power, from one update to the next
 CAUTION = 0.7  # the errors overstate the noise, and a block tells less than its bins suggest
-EAGER_BLOCKS = 30  # after so many, the reflections are updated in every other block only
 
 BENDS = 3
 DISTORTION_MEMORY = 0.98  # from one block to the next
@@ -46,6 +47,16 @@ class DirectPath:
         self.gains = np.zeros((playbacks, mics, bands), np.complex64)
         self.power = np.zeros(bands, np.float32)  # of the gains, as far as it is sure
         self._variances = np.full((playbacks, bands), UNKNOWN_GAIN, np.float32)
+
+    def vectors(self) -> Spectra:
+        """The gains, scaled to unit length over the microphones."""
+        return self.gains / np.sqrt(power(self.gains).sum(axis=1, keepdims=True) + TINY)
+
+    def is_news(self, played: Floats) -> bool:
+        """Whether the power played[playback, bin] is high in a band whose gain is unknown."""
+        strength = _by_band(played)
+        doubt = (self._variances - KNOWN * self.power) * strength
+        return bool(doubt.max() > AUDIBLE * (self.power * strength).max())
 
     def learn(self, errors: Spectra, direct: Spectra, blocks: float) -> tuple[Spectra, float]:
         """Fit direct[playback, bin] to the errors, and take it out of them.
@@ -84,33 +95,34 @@ class EchoPaths:
         self._direct = np.exp(-1j * np.pi * ahead / block * np.arange(bins)).astype(np.complex64)
         self._decay = ROOM_DECAY ** np.arange(PARTITIONS, dtype=np.float32)[:, None]
         # As shares of the direct path's power, so that a muted loudspeaker has no room to learn.
-        self.variances = np.tile(ROOM_SHARE * self._decay, (playbacks, 1, bins))
-        self._block, self._blocks = block, 0
+        self._variances = np.tile(ROOM_SHARE * self._decay, (playbacks, 1, bins))
+        self._block, self._turn = block, 0
 
     def echo(self, partitions: Spectra) -> Floats:
         """[mic, sample] over a window, by overlap-save: only its second block is valid."""
         spectra = (self._spectra * partitions[:, :, None]).sum(axis=(0, 1))
         return irfft(spectra, 2 * self._block)
 
+    def unlearned(self, bins: NDArray[np.intp]) -> Floats:
+        return self._variances[:, 0].take(bins, axis=1).min(axis=0)
+
     def add_direct(self, change: Spectra) -> None:
         self._spectra[:, 0] += change * self._direct
 
     def learn(self, errors: Spectra, partitions: Spectra, direct: Floats, blocks: float) -> None:
         """From the playback's partitions[playback, partition, bin], and direct[band], a power."""
-        self._blocks += 1
-        if self._blocks > EAGER_BLOCKS and self._blocks % 2:
-            return
         filled = blocks * (1 - EDGE) / 2  # the share of a window that the errors fill
-        variances = self.variances * direct.repeat(BAND)
+        variances = self._variances * direct.repeat(BAND)
         doubts = variances * power(partitions)
         noise = _mean_power(errors) * (CAUTION / filled) + FAINT
         precision = 1 / (doubts.sum(axis=(0, 1)) + noise)
         self._spectra += (variances * precision * partitions.conj())[:, :, None] * errors
-        self.variances *= 1 - doubts * (CAUTION * filled * precision)
-        self.variances += ROOM_DRIFT * blocks * self._decay
+        self._variances *= 1 - doubts * (CAUTION * filled * precision)
+        self._variances += ROOM_DRIFT * blocks * self._decay
 
         # Learning spreads a partition beyond its block. Trimming one at a time is enough.
-        trimmed = self._spectra[:, self._blocks % PARTITIONS]
+        self._turn = (self._turn + 1) % PARTITIONS
+        trimmed = self._spectra[:, self._turn]
         responses = irfft(trimmed, 2 * self._block)
         responses[..., self._block :] = 0
         trimmed[:] = rfft(responses)[..., : errors.shape[1]]

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.echo import EchoCanceller
-from srpnmf_ros.acoustics.echo_model import power
+from srpnmf_ros.acoustics.echo_model import energy, power
 from srpnmf_ros.acoustics.periods import Period
 from srpnmf_ros.acoustics.spectra import TINY, Floats, Framing, Spectra
 from srpnmf_ros.engine.frontend.residue import Residue
@@ -56,10 +56,10 @@ class OwnVoice:
                 self._noise(power(spectra).sum(axis=1))
             return Heard(spectra, None)
 
-        spectra = framing.spectra(samples - echo.T)
+        spectra, played = self._transform(samples, echo)
         total = power(spectra).sum(axis=1) + TINY
         noise = self._noise(total)
-        others = self._others(spectra, total, noise, echo)
+        others = self._others(spectra, total, noise, played)
         if self._canceller.unsure:
             self._residue.forget()
             others[:] = False
@@ -75,7 +75,6 @@ class OwnVoice:
         frequencies = self._framing.bin_frequencies
         self._minima = np.full((NOISE_PERIODS, len(frequencies)), np.inf, np.float32)
         self._oldest = 0
-        self._bands, self._bins = self._canceller.places(frequencies)
 
     def _follow(self, period: Period, playback: Floats) -> Floats | None:
         """The predicted echo[mic, sample] beside the period's samples, unless nothing plays."""
@@ -94,6 +93,15 @@ class OwnVoice:
         np.subtract(heard.T, left.T, out=self._echo[:, -new:])
         return self._echo
 
+    def _transform(self, samples: Floats, echo: Floats) -> tuple[Spectra, Floats]:
+        """The spectra less the echo, and the echo's power[frame, bin] over all microphones."""
+        energies = [energy(each) + float(TINY) for each in echo]
+        loudest = max(energies)  # that microphone's echo stands for all
+        spectra = self._framing.spectra(
+            np.vstack([samples.T - echo, echo[energies.index(loudest)]]).T
+        )
+        return spectra[:, :-1], power(spectra[:, -1]) * (sum(energies) / loudest)
+
     def _noise(self, total: Floats) -> Floats:
         """The room's steady power in each bin, given the latest total[frame, bin]."""
         if total.any():
@@ -102,20 +110,13 @@ class OwnVoice:
         return self._minima.min(axis=0) * (NOISE_MARGIN / len(total))
 
     def _others(
-        self, spectra: Spectra, total: Floats, noise: Floats, echo: Floats
+        self, spectra: Spectra, total: Floats, noise: Floats, played: Floats
     ) -> NDArray[np.bool_]:
         """[frame, bin]: those that hold something other than the robot."""
-        gains = self._canceller.gains
-        strengths = power(gains)
-        vectors = gains.conj() / np.sqrt(strengths.sum(axis=1, keepdims=True) + TINY)
-        beams = (spectra * vectors.take(self._bands, axis=2)[:, None]).sum(axis=2)
+        vectors, unlearned = self._canceller.signature(self._framing.bin_frequencies)
+        beams = (spectra * vectors.conj()[:, None]).sum(axis=2)
         along = power(beams).max(axis=0)
         across = np.maximum(total - along, 0)
-
-        energies = np.einsum("ms,ms->m", echo, echo) + TINY
-        loudest = echo[energies.argmax(), :, None]  # one microphone's spectra stand for all
-        played = power(self._framing.spectra(loudest)[:, 0]) * (energies.sum() / energies.max())
-        unlearned = self._canceller.unlearned(self._bins)
         expected = self._residue.expect(played, unlearned, along, across, noise)
 
         shown = across > CLEARLY * expected.across + ABOVE_NOISE * noise + SPILL * along

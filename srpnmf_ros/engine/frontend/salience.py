@@ -47,7 +47,7 @@ class Background:
             ]
         )
 
-    def separate(self, power: Floats) -> Salience | None:
+    def separate(self, power: Floats, keep: Floats | None) -> Salience | None:
         """Compare power[frame, bin] with what came before it. None if nothing stands out."""
         frames = len(power)
         power = np.add(power, TINY, out=self._history[2:])
@@ -69,7 +69,7 @@ class Background:
         by_bin[0], by_bin[1], by_bin[2:4] = power, floor, averages[:, :-1]
         ratios = _ratios(by_bin[1:4], power)
         stale = self._stale.dot(ratios.reshape(3, -1)).reshape(power.shape)
-        mask = by_bin[4:6] = np.maximum(1 - stale, 0)
+        mask = by_bin[4:6] = np.maximum(1 - stale, 0) * (1 if keep is None else keep)
         np.log(ratios[:2], out=by_bin[6:])
         by_bin[5:] *= mask
         by_group = self._framing.by_group(by_bin)

@@ -15,7 +15,7 @@ from srpnmf_ros.acoustics.spectra import HOP_TIME, TINY, Floats, Framing, Spectr
 from srpnmf_ros.engine.frontend.grid import Grid
 from srpnmf_ros.engine.frontend.salience import Salience
 from srpnmf_ros.engine.frontend.steering import SteeredResponse
-from srpnmf_ros.engine.mount import Mount, in_sectors
+from srpnmf_ros.engine.mount import Mount
 
 VOTES_PER_FRAME = 7  # on average; the atoms with the most fresh sound are the active ones
 NARROWEST, WIDEST = 1 / 360, 14 / 360  # turns; a vote any vaguer is a stray
@@ -34,9 +34,6 @@ class Votes(NamedTuple):
     cues: Floats  # [cue, vote]: what tells a talker's vote from a stray one
     ages: Floats  # s before the period's end
     directions: Floats  # [xyz, vote] in the array's frame
-
-    def outside(self, sectors: Sequence[float]) -> Votes:
-        return self._replace(weights=self.weights * ~in_sectors(self.directions.T, sectors))
 
 
 def read_trust(outputs: Floats) -> tuple[Floats, Floats, Floats]:

@@ -1,6 +1,6 @@
 """What the channels' levels alone show."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from srpnmf_ros.checks.faults import Fault, Finding
 FAINT = 0.01  # of the middle microphone's level: 40 dB down, which no shadow explains
 QUIET = 0.07  # of the loudest's: 23 dB down, which a shadow or a very near source may explain
 DUPLICATE = 1 - 1e-6  # correlation; two microphones' own noise keeps them well below it
+DITHER = 1e-4  # of full scale; copies differ by less when each is dithered to 16 bits
+DITHERED_DUPLICATE = 0.999  # correlation; such copies reach it when the sound is loud
 FULL_SCALE = 0.99, 1.01  # floats that go past it are loud, but whole
 CLIPPED_SHARE = 0.002  # of the samples
 RESOLVED_SHARE = 0.25  # of the samples must change, or they hold little but rounding
@@ -33,11 +35,18 @@ class Levels:
     def quiet(self) -> set[int]:
         return self.below(QUIET * self.loudest)
 
-    def duplicated(self) -> set[int]:
-        same = np.abs(self._products) > DUPLICATE * np.multiply.outer(self.each, self.each)
-        if np.count_nonzero(same) <= np.count_nonzero(self.each) or not self._resolved():
+    def duplicated(self, known: Collection[int] = ()) -> set[int]:
+        """Those `known` to be copies stay so in a pause, when dither is all that they hold."""
+        products, perfect = np.abs(self._products), np.multiply.outer(self.each, self.each)
+        alike = products > DITHERED_DUPLICATE * perfect
+        if not known and np.count_nonzero(alike) <= np.count_nonzero(self.each):
             return set()
-        return set(np.flatnonzero(same.sum(axis=1) > 1).tolist()) - self.faint()
+        alike[np.ix_(list(known), list(known))] = True
+        powers = products.diagonal()
+        close = powers[:, None] + powers - 2 * products < DITHER**2 * self._changes.shape[1]
+        same = (products > DUPLICATE * perfect) | (alike & close)
+        found = set(np.flatnonzero(same.sum(axis=1) > 1).tolist()) - self.faint()
+        return found if known or self._resolved() else set()
 
     def clipping(self) -> set[int]:
         sizes, (low, high) = np.abs(self._signals), FULL_SCALE

@@ -60,7 +60,7 @@ class Wiring:
         self._quiet = quiet
 
         # In a simulation with no noise, two microphones as far from the source hear the same.
-        alike = levels.duplicated() - self.broken.keys()
+        alike = levels.duplicated(self.duplicated) - self.broken.keys()
         excused = symmetric and len(alike) < len(self._doubts)
         self._alike_for = self._alike_for + 1 if alike and not excused else 0
         if not alike or self._alike_for >= DUPLICATED_LOOKS:

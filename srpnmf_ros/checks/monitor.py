@@ -35,7 +35,7 @@ class ArrayMonitor:
         # A fixed order makes the result exactly the same however the channels are numbered.
         self._order: tuple[int, ...] = tuple(np.lexsort(array.positions.T).tolist())
 
-        self.in_use = self._order
+        self.in_use = self._order  # too few to make an array, perhaps, while deaf
         # Of those microphones, as large as it sounds. The same choice gives the same object.
         self.array = _steered(array, self._order, 1.0) or array
         self.findings: tuple[Finding, ...] = ()
@@ -60,9 +60,6 @@ class ArrayMonitor:
     def check(self, period: Period) -> None:
         """Take each period in turn."""
         self._time += self._period
-        if not isinstance(period, Period):  # from a front end that hands over only the samples
-            channels = self._whole.channels or tuple(range(len(self._order)))
-            period = Period(self._time, 0, 0, period, None, period, channels)
         self.misled, schedule = False, self._schedule
         if period.skipped:  # the device may have been opened anew
             schedule.start_over()
@@ -142,7 +139,7 @@ class ArrayMonitor:
         evidence = (
             (silent, holding, self._working, wiring.duplicated, wiring.clipping),
             layout and (layout.fault, layout.inverted, layout.stretch),
-            shift and shift.fault,
+            shift and (shift.fault, shift.suspect),
             self._truncation and self._truncation.found,
         )
         if evidence == self._evidence:
@@ -162,7 +159,6 @@ class ArrayMonitor:
         if part := _steered(self._whole, in_use, stretch):
             self.array = part
         else:
-            in_use = self.in_use
             findings = [each._replace(fatal=each.fatal or each.left_out) for each in findings]
         deaf = holding or any(each.fatal for each in findings)
         # Tracks that were made while the array fitted are kept, unless it goes deaf.
@@ -187,6 +183,8 @@ class ArrayMonitor:
     def _findings(self) -> list[Finding]:
         if self._shift and self._shift.fault:
             return [self._shift.fault]
+        if self._shift and self._shift.suspect:
+            return []  # "dead" would be the wrong diagnosis of a shift
         findings, layout = self._wiring.findings(), self._layout
         if layout:
             findings += [layout.fault] if layout.fault else []

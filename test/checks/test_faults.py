@@ -120,8 +120,9 @@ def test_it_goes_on_where_enough_is_left(array, samples, fault, left_out):
 
 @pytest.mark.parametrize(("array", "samples", "kind"), FATAL.values(), ids=FATAL)
 def test_no_direction_is_ever_given_where_nothing_fits(array, samples, kind):
-    localizer, estimates, _ = run(array, samples)
-    assert [(each.kind, each.fatal) for each in localizer.faults] == [(kind, True)]
+    localizer, estimates, told = run(array, samples)
+    assert tuple(told) == localizer.faults
+    assert [(each.kind, each.fatal) for each in told] == [(kind, True)]
     assert not any(each.sources or each.sounds for each in estimates)
     assert [each.kind for each in examine(np.float32(samples), RATE, array).faults] == [kind]
 

@@ -88,13 +88,13 @@ def _follow(
 
 
 def _print_lines(events: Iterator[tuple[Stamped | None, str]]) -> None:
-    had_audio = True
+    told = ""
     for stamped, trouble in events:
         if stamped:
             click.echo(json_line(*stamped))
-        elif had_audio:  # each outage is told, also the second for the same cause
+        elif trouble != told:  # each outage is told, also the second for the same cause
             click.echo(printable(trouble), err=True)
-        had_audio = stamped is not None
+        told = "" if stamped else trouble
 
 
 def _show_compass(events: Iterator[tuple[Stamped | None, str]]) -> None:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from srpnmf_ros.acoustics.geometry import MAX_CHANNELS
 from srpnmf_ros.errors import InputError, found_in
 from srpnmf_ros.io.pcm import decode_pcm, sample_width
-from srpnmf_ros.io.wav import Layout, wav_layout
+from srpnmf_ros.io.wav import PcmLayout, wav_layout
 from srpnmf_ros.values import as_sample_rate, as_whole_number
 
 RAW_SUFFIXES = (".raw", ".pcm")
@@ -68,7 +68,7 @@ def open_file(path: Path, raw: str | None = None) -> AudioFile:
     return file
 
 
-def _raw_layout(path: Path, raw: str) -> Layout:
+def _raw_layout(path: Path, raw: str) -> PcmLayout:
     if raw.count(":") != 2:
         raise InputError(f"--raw takes {RAW_FORM}; got {raw!r}.")
     name, rate, width = map(str.strip, raw.upper().split(":"))
@@ -81,10 +81,10 @@ def _raw_layout(path: Path, raw: str) -> Layout:
     size = path.stat().st_size
     if size % stride:
         _log.warning("%s ends within a frame: it is cut off, or its format is not %s.", path, raw)
-    return Layout(name, sample_rate, channels, 0, size)
+    return PcmLayout(name, sample_rate, channels, 0, size)
 
 
-def _open_pcm(path: Path, layout: Layout) -> AudioFile:
+def _open_pcm(path: Path, layout: PcmLayout) -> AudioFile:
     with found_in(path):
         stride = layout.channels * sample_width(layout.sample_format)
     total = layout.size // stride

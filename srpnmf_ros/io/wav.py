@@ -20,7 +20,7 @@ _SLACK = 512  # bytes of padding or of an old tag that may end a file
 _WRAP = 1 << 32  # where the sizes in a WAV header start again from zero
 
 
-class Layout(NamedTuple):
+class PcmLayout(NamedTuple):
     """Interleaved PCM in a file."""
 
     sample_format: str
@@ -47,7 +47,7 @@ _CONTAINERS = {
 }
 
 
-def wav_layout(path: Path) -> Layout | None:
+def wav_layout(path: Path) -> PcmLayout | None:
     """The layout of a little-endian PCM or float file; None for any other file."""
     end, heads = path.stat().st_size, {}
     with path.open("rb") as file:
@@ -85,7 +85,7 @@ def wav_layout(path: Path) -> Layout | None:
     # The standard wants the low byte empty. Where it is in use, the high byte is the padding.
     if (valid, width) == (24, 4) and any(probe[::4]) and set(probe[3::4]) <= {0, 255}:
         sample_format = "S24_32"
-    return Layout(sample_format, rate, channels, start, size, size % _WRAP == promised % _WRAP)
+    return PcmLayout(sample_format, rate, channels, start, size, size % _WRAP == promised % _WRAP)
 
 
 def _chunks(

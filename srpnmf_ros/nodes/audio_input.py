@@ -55,7 +55,7 @@ class AudioInput:
         self._backlog: deque[tuple[Block, float]] = deque()  # with the time each was taken
         self._patience = 0.0  # s to wait for more audio before going on with the backlog
         self._interval = Interval(time.monotonic(), 0)
-        self._heard = self._searched = self._interval.start
+        self._heard = self._searched = self._held = self._interval.start
         self._why_silent = ""
         self._latest: Block | None = None
         self._audio_frame = ""
@@ -116,12 +116,13 @@ class AudioInput:
         return blocks
 
     def _work(self, now: float) -> None:
-        if now - self._backlog[0][1] > MAX_WAIT:
+        if now - max(self._backlog[0][1], self._held) > MAX_WAIT:
             self._skip_ahead()
         bare, taken = self._backlog[0]
         block = self._poses.attach(bare, self.frame_id, now - taken) if self._poses else bare
         self._patience = 0.0 if block else POSE_POLL
         if block is None:
+            self._held = now  # waiting for a pose is no overload
             return
         self._backlog.popleft()
         try:

@@ -12,7 +12,6 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
-from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
@@ -55,11 +54,9 @@ class BaseNode(LifecycleNode):
 
         self._reporter = Reporter(self, self.publisher(DiagnosticArray, "/diagnostics", 10))
         self._born = time.monotonic()
-        self._worker: threading.Thread | None = None
+        self._is_active = False
+        self._thread: threading.Thread | None = None
         self._stopping = threading.Event()
-        # Simulated time stands still exactly when there is something to report.
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._idle_reports = self.create_timer(DIAGNOSTICS_PERIOD, self._report_idle, clock=steady)
 
     def activate(self) -> None:
         """Open the inputs, or raise InputError."""
@@ -80,6 +77,7 @@ class BaseNode(LifecycleNode):
 
     def start(self) -> None:
         """Configure and activate the node, unless that is left to a lifecycle manager."""
+        self._turn_to(self._idle)
         if self.values["autostart"]:
             self.trigger_configure()
             if self.trigger_activate() != TransitionCallbackReturn.SUCCESS:
@@ -117,21 +115,33 @@ class BaseNode(LifecycleNode):
             self.get_logger().fatal(traceback.format_exc() if is_ours else str(error))
             self._unsubscribe()
             return TransitionCallbackReturn.FAILURE
-        self._idle_reports.cancel()
-        self._stopping.clear()
-        self._worker = threading.Thread(target=self._work, daemon=True)
-        self._worker.start()
+        self._turn_to(self._work)
+        self._is_active = True
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._stop()
+        self._turn_to(self._idle)
         return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_deactivate
 
     def destroy_node(self) -> None:
-        self._stop()
+        self._turn_to(None)
         super().destroy_node()
+
+    def _turn_to(self, task: Callable[[], None] | None) -> None:
+        """End what the node's thread is doing, and give it another task."""
+        if self._thread:
+            self._stopping.set()
+            self._thread.join()
+            self._stopping.clear()
+        if self._is_active:
+            self._is_active = False
+            self.deactivate()
+            self._unsubscribe()
+        if task:
+            self._thread = threading.Thread(target=task, daemon=True)
+            self._thread.start()
 
     def _work(self) -> None:
         due = time.monotonic() + DIAGNOSTICS_PERIOD
@@ -144,25 +154,17 @@ class BaseNode(LifecycleNode):
         except Exception as error:  # end the process, or it would live on, deaf
             self.executor.create_task(_raise, error)
 
-    def _stop(self) -> None:
-        if self._worker:
-            self._stopping.set()
-            self._worker.join()
-            self._worker = None
-            self.deactivate()
-            self._unsubscribe()
-            self._idle_reports.reset()
+    def _idle(self) -> None:
+        name = self.get_fully_qualified_name()
+        message = f"Not active. `ros2 lifecycle list {name}` shows the transitions."
+        status = Status("lifecycle", WARN, message, logged=False)
+        while not self._stopping.wait(DIAGNOSTICS_PERIOD):
+            self._reporter.report([status], self.hardware_id, self.now_ns())
 
     def _unsubscribe(self) -> None:
         for subscription in list(self.subscriptions):
             if subscription.callback is _ignore:  # and so not /clock
                 self.destroy_subscription(subscription)
-
-    def _report_idle(self) -> None:
-        name = self.get_fully_qualified_name()
-        message = f"Not active. `ros2 lifecycle list {name}` shows the transitions."
-        idle = Status("lifecycle", WARN, message, logged=False)
-        self._reporter.report([idle], self.hardware_id, self.now_ns())
 
     def _clock_status(self, now_ns: int) -> list[Status]:
         if not self.get_clock().ros_time_is_active:

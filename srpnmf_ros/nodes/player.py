@@ -18,9 +18,9 @@ from srpnmf_ros.nodes.conversions import MESSAGES, pose_message
 from srpnmf_ros.nodes.diagnostics import OK, WARN
 from srpnmf_ros.nodes.internals import given_parameters
 
-# A file starts this long after its last new subscriber. On a busy computer DDS needs 2 s to connect
+# A file starts this long after its last new subscriber. DDS may need over 3 s to connect
 # a node that has just started, and those who read its results should get the beginning too.
-SETTLE = 2.5  # s
+SETTLE = 3.3  # s
 CATCH_UP = 0.5  # s; a player that is further behind slips, and doesn't flood its subscribers
 
 
@@ -50,7 +50,7 @@ class Player:
         while not (count and time.monotonic() - since > SETTLE):
             if time.monotonic() - since > SETTLE:
                 enter(WARN, f"Waiting for a subscriber to {self._audio.topic_name}.")
-            yield from _until(time.monotonic() + LONGEST_STEP / 2)
+            time.sleep(LONGEST_STEP / 2)
             yield None
             if (now := self._audio.get_subscription_count()) != count:
                 count, since = now, time.monotonic()

@@ -16,6 +16,11 @@ DEFINITIONS = {
     "AudioDataStamped": "std_msgs/Header header\nAudioData audio",
     "AudioInfo": "uint8 channels\nuint32 sample_rate\nstring sample_format\n"
     "uint32 bitrate\nstring coding_format",
+    "Samples": "float32[] float32_data\nint16[] int16_data",
+    "Format": "int32 format\nint32 channels\nint32 rate\nint32 chunk",
+    "Audio": "Samples audio_data\nFormat info",
+    "AudioStamped": "std_msgs/Header header\nAudio audio",
+    "IdsList": "std_msgs/Header header\nstring[] ids",
     "TFMessage": "geometry_msgs/TransformStamped[] transforms",
 }
 FILES = {f"msg/{name}.msg": text for name, text in DEFINITIONS.items()} | {

@@ -159,3 +159,13 @@ def array_from(values: Mapping[str, Any]) -> ArrayFile | None:
         )
     rows = [positions[start : start + 3] for start in range(0, len(positions), 3)]
     return ArrayFile(MicArray(rows, channels or None, facing or None, None, playback, body or None))
+
+
+def required_array(values: Mapping[str, Any]) -> ArrayFile:
+    """The same, for a node that can't do without."""
+    if described := array_from(values):
+        return described
+    raise InputError(
+        "Which array? Set array.name to a preset (see `srpnmf arrays`) or an array file, or set "
+        "array.positions."
+    )

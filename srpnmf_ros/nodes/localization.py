@@ -8,7 +8,7 @@ from typing import Any
 from visualization_msgs.msg import MarkerArray
 
 from srpnmf_ros.checks.faults import Fault
-from srpnmf_ros.config.node_parameters import array_from
+from srpnmf_ros.config.node_parameters import required_array
 from srpnmf_ros.config.settings import SETTINGS, Settings
 from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.engine.localizer import Localizer
@@ -32,12 +32,7 @@ class LocalizationNode(BaseNode):
 
     def __init__(self) -> None:
         super().__init__("localization_node")
-        described = array_from(self.values)
-        if described is None:
-            raise InputError(
-                "Which array? Set array.name to a preset (see `srpnmf arrays`) or an array file, "
-                "or set array.positions."
-            )
+        described = required_array(self.values)
         self.hardware_id = described.name or self.values["array.name"]
         self.reconfigure(self.values)
         # Made only so that a dictionary or band that can't be used is refused now.

@@ -67,6 +67,11 @@ def test_the_demo_is_small_and_its_talkers_are_found():
     assert run["all"]["same_id"] == 1
 
 
+def test_the_demos_noises_are_told_apart():
+    result = runs(DEMO)[0]["all"]
+    assert (result["fooled"], result["placed"]) == (0, 1) and result["f"] > 0.95
+
+
 def test_tables_json_and_plots_agree_on_simulated_scenes(scenes):
     printed = srpnmf("evaluate", scenes, "--json", "r.json", "--plot", "r.png", "--plot-each", "p")
     (result,) = json.loads(Path("r.json").read_text())["runs"][0]["sets"]
@@ -245,7 +250,7 @@ def test_a_robot_that_drives_and_looks_about_is_scored_from_its_bag():
     srpnmf("simulate", "drive", *EASY, "--talkers", 1, "--duration", 6, *moves)
     result = runs("drive", "--plot-each", "p")[0]["all"]
     assert result["f"] > 0.9 and result["has_position"] > 0.2 and result["position_error_m"] < 0.3
-    without_tf = edited(Path("drive"), fixed_frame=None)
+    without_tf = edited(Path("drive"), fixed_frame=None, heading_topic="none")
     assert "name its `fixed_frame`" in srpnmf("evaluate", without_tf, status=2)
 
 

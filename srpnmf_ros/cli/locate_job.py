@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from srpnmf_ros.checks.faults import Fault
-from srpnmf_ros.cli.display import check_figure, progress, save_figure
+from srpnmf_ros.checks.faults import MESSAGES, Fault
+from srpnmf_ros.cli.display import check_figure, progress, save_figure, warn
 from srpnmf_ros.cli.inputs import InputOptions
 from srpnmf_ros.errors import InputError, printable
 from srpnmf_ros.evaluation.summary import Summary
@@ -131,8 +131,10 @@ class LocateJob(InputOptions):
         # Rows that scroll by on the terminal are progress enough, and a bar would garble them.
         scrolling = not (self.output or self.summary) and sys.stdout.isatty()
         show = self._audio.duration > LONG and not scrolling
+        is_silent = True
         with progress(self.title, self._audio.duration, show) as advance:
             for block in self._audio.blocks():
+                is_silent = is_silent and not block.samples.any()
                 for estimate, stamp_ns in stream.push(block):
                     summary.add(estimate)
                     if plot and stream.localizer:
@@ -144,6 +146,8 @@ class LocateJob(InputOptions):
                 f"{self.inputs[0]} is too short: it holds {self._audio.duration:.3g} s of audio, "
                 f"and the first estimate needs {self.period:g} s."
             )
+        if is_silent and not stream.faults:  # the engine waits some seconds before it says so
+            warn(MESSAGES["silent"])
         if plot and self._image:
             save_figure(plot.draw(self.title), self._image)
 

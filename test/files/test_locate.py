@@ -255,6 +255,12 @@ def test_a_fault_is_told_once(tmp_path, speech, method):
     assert locate(tmp_path / "a.wav", *method).count("Warning: Channel 2 is dead") == 1
 
 
+@pytest.mark.parametrize("seconds", [1, 5])
+def test_a_muted_array_is_named_however_short_the_file(tmp_path, seconds):
+    soundfile.write(tmp_path / "a.wav", np.zeros((seconds * 16000, 6)), 16000)
+    assert locate(tmp_path / "a.wav").count("All microphones are silent") == 1
+
+
 def test_a_published_method_is_not_run_on_a_miswired_array(tmp_path, speech):
     soundfile.write(tmp_path / "a.wav", speech * [1, 1, -1, 1, 1, 1], 16000)
     assert "inverted" in locate(tmp_path / "a.wav", "--method", "bb-srp", "--sources", 1, status=2)

@@ -13,5 +13,5 @@ positions:  # metres
   - [0.0232, 0.0401, 0]
 source: ODAS's configuration.
 cautions: >-
-  The driver may shift all channels each time the device is opened, which shows as dead
-  microphone channels.
+  The driver may shift all channels each time the device is opened, which is reported as shifted
+  channels.

@@ -55,7 +55,9 @@ def period_of(array, sources, number, pose):
     """samples[frame, channel] of that period, in the middle of which the array has this pose."""
     time = (number + 0.5) * PERIOD / RATE
     span = np.arange(-MARGIN, PERIOD + MARGIN) + number * PERIOD
-    stream = np.random.default_rng(number).normal(0, 1e-3, (PERIOD, array.stream_channels or len(array)))
+    stream = np.random.default_rng(number).normal(
+        0, 1e-3, (PERIOD, array.stream_channels or len(array))
+    )
     stream[:, array.playback_in(stream.shape[1])] = 0
     for source in sources:
         if any(start <= time < end for start, end in source.spans):

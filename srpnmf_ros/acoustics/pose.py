@@ -14,6 +14,7 @@ Matrix = tuple[Vector, Vector, Vector]  # rows
 Quaternion = tuple[float, float, float, float]  # x, y, z, w, as in ROS
 
 ORIGIN = (0.0, 0.0, 0.0)
+FARTHEST = 1e9  # m; a position past this is corrupt
 
 
 class Pose(NamedTuple):
@@ -66,13 +67,13 @@ class Pose(NamedTuple):
         return math.remainder(2 * math.atan2(x * a + y * b + z * c, w), math.tau)
 
     def normalized(self) -> Pose | None:
-        """With plain floats and a unit quaternion. None if it is not finite or has no rotation."""
+        """With plain floats and a unit quaternion. None if it is corrupt or has no rotation."""
         x, y, z, w = map(float, self.orientation)
         norm, position = math.hypot(x, y, z, w), None
         if self.position is not None:
             east, north, up = map(float, self.position)
             position = east, north, up
-        if not (0 < norm < math.inf and math.hypot(*position or ORIGIN) < math.inf):
+        if not (0 < norm < math.inf and math.hypot(*position or ORIGIN) < FARTHEST):
             return None
         return Pose((x / norm, y / norm, z / norm, w / norm), position, self.of_base)
 

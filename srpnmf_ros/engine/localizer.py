@@ -125,7 +125,10 @@ class Localizer:
             pose = Pose.from_yaw(yaw)
         elif yaw is not None or not isinstance(pose, Pose):
             raise InputError("Give either `pose`, which is a srpnmf_ros.Pose, or `yaw`.")
-        pose = pose.normalized()
+        try:
+            pose = pose.normalized()
+        except (TypeError, ValueError):
+            raise InputError("A Pose takes a quaternion (x, y, z, w) and (x, y, z).") from None
         return pose @ self._mounting if pose and pose.of_base else pose
 
     def _seek(self, first_sample: int | None) -> Periods:

@@ -19,7 +19,7 @@ UPRIGHT = math.radians(2)  # less tilt than this is a floor's unevenness
 LEVEL = math.cos(math.radians(5))  # a plane this near to level hears only its facing side
 USUAL_HEIGHT = 0.2  # of a talker
 BEHIND = math.radians(2)  # a talker who is expected less far behind a flat array is before it
-# Echoes make a flat array hear a talker at its edge up to this far off it, and none past the second.
+# Echoes make a flat array hear a talker at its edge up to EDGE off it. Past CLEAR it hears true.
 EDGE, CLEAR = math.radians(25), math.radians(38)
 
 
@@ -90,7 +90,7 @@ class Viewpoint:
     def ray(
         self, direction: Vector, azimuth: float | None = None, height: float = USUAL_HEIGHT
     ) -> Vector:
-        """Of the rays that sound like `direction`, the nearest to the azimuth and height expected."""
+        """Of the rays that sound like `direction`, the nearest to this azimuth and height."""
         ray, shape = transformed(self.rows, direction), self.mount.array.shape
         if self.is_plain or shape is Shape.SPACE:
             return ray

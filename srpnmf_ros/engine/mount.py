@@ -50,11 +50,3 @@ def mounting(up_axis: Sequence[float]) -> Pose:
     ahead, left, _ = Pose.from_angles(0.0, pitch, roll).rotation[:, 1]
     yaw = 0.0 if abs(x) < 0.9 else -math.atan2(left, ahead)
     return Pose.from_angles(yaw, pitch, roll, ORIGIN)
-
-
-def in_sectors(directions: NDArray[np.floating], sectors: Sequence[float]) -> NDArray[np.bool_]:
-    """Which directions[n, xyz] lie in any of the sectors (from and to, in degrees)."""
-    starts, ends = np.array(sectors).reshape(-1, 2).T
-    widths = np.where(ends - starts >= 360, 360, (ends - starts) % 360)
-    azimuths = np.degrees(np.arctan2(directions[:, 1:2], directions[:, :1]))
-    return ((azimuths - starts) % 360 <= widths).any(axis=1)

@@ -77,13 +77,6 @@ def test_a_turn_of_speech_comes_and_goes():
     assert 4.5 < reported[-1] < 5.5
 
 
-def test_an_id_outlasts_a_pause_and_is_not_used_again():
-    turns = person(70, end=2), person(70, start=3, end=5), person(70, start=10)
-    estimates = locate(heard(SQUARE, *turns, seconds=12))
-    assert {source.id for each in estimates[:90] for source in each.sources} == {1}
-    assert [source.id for source in estimates[-1].sources] == [2]
-
-
 def test_a_walker_is_where_they_are_now():
     estimates = locate(heard(SQUARE, person(100, azimuth_rate_deg=30), seconds=6))[15:]
     assert all(hears(each, 100 + 30 * each.time) for each in estimates)

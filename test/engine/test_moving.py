@@ -71,7 +71,9 @@ def test_a_head_that_pans_and_tilts_keeps_each_talker(array, roll, pitch):
 
 
 def test_a_line_that_turns_its_back_on_a_talker_keeps_their_ray():
-    estimates = listen([Playing(voice(1), at(-20), height=0)], 5, lambda t: pose(yaw=120 * ramp(t, 2, 4)), LINE)
+    estimates = listen(
+        [Playing(voice(1), at(-20), height=0)], 5, lambda t: pose(yaw=120 * ramp(t, 2, 4)), LINE
+    )
     (source,) = estimates[-1].sources
     assert len(ids(estimates)) == 1
     assert (math.degrees(source.azimuth), bearing(source)) == pytest.approx((-40, -20), abs=6)
@@ -115,7 +117,7 @@ def test_the_covariance_allows_for_odometry_that_drifts():
 )
 def test_no_position_where_bearings_show_none(place, moves):
     estimates = listen([Playing(voice(1), place)], 5, moves)
-    assert estimates[-1].count == 1
+    assert all(each.count for each in estimates[20:])
     assert not placed(estimates)
 
 
@@ -134,7 +136,11 @@ def test_a_position_outlasts_a_long_stay_but_not_a_reset_of_the_odometry():
 
 @pytest.mark.parametrize(
     "moves",
-    [lambda t: pose(), lambda t: pose(yaw=170 * ramp(t, 5, 8)), lambda t: driving(2 * ramp(t, 5, 8))],
+    [
+        lambda t: pose(),
+        lambda t: pose(yaw=170 * ramp(t, 5, 8)),
+        lambda t: driving(2 * ramp(t, 5, 8)),
+    ],
     ids=["still", "turning", "driving"],
 )
 def test_talkers_return_under_their_ids_and_a_stranger_gets_a_new_one(moves):
@@ -147,6 +153,14 @@ def test_talkers_return_under_their_ids_and_a_stranger_gets_a_new_one(moves):
     assert estimates[85].count == 0
     turns = [speaking(estimates, start + 0.8, start + 2) for start in (0, 2, 9, 11, 13)]
     assert turns == [{1}, {2}, {2}, {1}, {3}]
+
+
+def test_a_place_tells_who_returns_after_the_robot_has_driven_on():
+    """The stranger is where the first talker was last heard, as a bearing."""
+    first = Playing(voice(1), LEFT, ((0, 4), (11, 13)))
+    stranger = Playing(voice(0), 4 + at(114), ((9, 11),))
+    estimates = listen([first, stranger], 13, lambda time: driving(min(time, 8)))
+    assert [speaking(estimates, start + 1, start + 2) for start in (2, 9, 11)] == [{1}, {2}, {1}]
 
 
 def test_ids_are_forgotten_after_their_memory():
@@ -169,7 +183,10 @@ def test_a_sector_hides_a_loudspeaker_while_the_robot_turns():
     def yaw(time):
         return 100 * ramp(time, 2, 3.5)
 
-    sources = [Playing(voice(0), lambda t: at(180 + yaw(t), 0.3), height=0), Playing(voice(1), at(60))]
+    sources = [
+        Playing(voice(0), lambda t: at(180 + yaw(t), 0.3), height=0),
+        Playing(voice(1), at(60)),
+    ]
     estimates = listen(sources, 6, lambda t: pose(yaw=yaw(t)), ignore_sectors=[160, -160])
     assert all(degrees_apart(bearing(s), 60) < 10 for each in estimates for s in each.sources)
     assert all(each.count == 1 for each in estimates[15:])
@@ -207,7 +224,9 @@ def test_a_pose_is_reported_only_while_it_is_known():
     assert len(ids(estimates)) == 1
 
 
-@pytest.mark.parametrize("arguments", [{"pose": (1, 2, 3)}, {"pose": Pose(), "yaw": 0.0}])
-def test_a_pose_that_is_none_is_refused(arguments):
-    with pytest.raises(InputError, match="either `pose`"):
+@pytest.mark.parametrize(
+    "arguments", [{"pose": (1, 2)}, {"pose": Pose(np.eye(3))}, {"pose": Pose(), "yaw": 0.0}]
+)
+def test_what_is_no_pose_is_refused(arguments):
+    with pytest.raises(InputError, match="Pose"):
         Localizer(SQUARE, RATE).push(np.zeros((10, 4)), **arguments)

@@ -1,4 +1,4 @@
-"""The examples in a closed loop, with music playing: they move the array that they listen through."""
+"""The examples in a closed loop, with music playing: they move the array that they hear by."""
 
 import cmath
 import itertools
@@ -60,7 +60,9 @@ def start_attention(ros, kind):
 
 def test_robot_turns_all_the_way_to_each_caller_and_stops(ros):
     behind, aside = 175, 60
-    robot = Robot(ros, Playing(voice(1), at(behind), ((1, 2),)), Playing(voice(0), at(aside), ((7, 10),)))
+    robot = Robot(
+        ros, Playing(voice(1), at(behind), ((1, 2),)), Playing(voice(0), at(aside), ((7, 10),))
+    )
     attention, commands, relay = start_attention(ros, TwistStamped)
     # Estimates go through here because only our own topics can be known to be matched.
     ros.node.create_subscription(DoaArray, "doa", relay.publish, 10)
@@ -109,7 +111,7 @@ def test_robot_comes_to_a_metre_from_its_caller(ros):
         turn = math.remainder(heading - robot.yaw, math.tau) * (distance > 0.01)
         robot.move(cmath.rect(min(distance, 0.04), heading), max(-0.1, min(turn, 0.1)))
         relay.publish(ros.wait(lambda: talkers).pop())
-        if robot.periods % 5 == 0:
+        if robot.periods % 10 == 0:
             ros.meet("come_node")  # so that it is never far behind
         assert abs(robot.place - caller) > 0.7
         assert robot.periods > 10 or not goals

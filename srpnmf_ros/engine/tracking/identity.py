@@ -25,32 +25,30 @@ class Identities:
         known = self.by_serial
         self.by_serial = {peak.serial: known[peak.serial] for peak in peaks if peak.serial in known}
         for peak in peaks:
-            track = self.by_serial.get(peak.serial)
-            if track and not (track.is_new(time) or track.is_doubtful(time)):
-                continue
-            self._forget(before=time - max(memory, LAPSE))
-            keeps = track and not track.has_hopped(time)
-            other = self._recall(peak, time, view, SURE if keeps else GATE)
-            if keeps and not other:
-                continue
-            if track and track.is_new(time):
-                self.remembered.remove(track)
-            elif track:
-                track.release()
-            if not other:
-                other = Track(self._new_id(), peak, time, view)
-                self.remembered.append(other)
-            self.by_serial[peak.serial] = other
+            track = known.get(peak.serial)
+            if not track or track.is_new(time) or track.is_doubtful(time):
+                self._forget(before=time - max(memory, LAPSE))
+                self.by_serial[peak.serial] = self._owner(peak, track, time, view)
         return [self.by_serial[peak.serial] for peak in peaks]
+
+    def _owner(self, peak: Peak, holder: Track | None, time: float, view: Viewpoint) -> Track:
+        """Whose the peak is: someone's who is remembered there, its holder's, or a stranger's."""
+        may_keep = holder and not holder.has_hopped(time)
+        free = [track for track in self.remembered if track not in self.by_serial.values()]
+        surprises = [track.surprise(peak, time, view, SURE if may_keep else GATE) for track in free]
+        if min(surprises, default=math.inf) < math.inf:
+            owner = free[surprises.index(min(surprises))]
+        elif holder and may_keep:
+            return holder
+        else:
+            owner = Track(self._new_id(), peak, time, view)
+            self.remembered.append(owner)
+        if holder and holder.is_new(time):
+            self.remembered = [track for track in self.remembered if track is not holder]
+        elif holder:
+            holder.release()
+        return owner
 
     def _forget(self, before: float) -> None:
         self.remembered.sort(key=lambda track: track.reported)
         self.remembered = [t for t in self.remembered[-MOST_REMEMBERED:] if t.reported > before]
-
-    def _recall(self, peak: Peak, time: float, view: Viewpoint, gate: float) -> Track | None:
-        """The track without a peak that was last heard from here, if there is one."""
-        free = [track for track in self.remembered if track not in self.by_serial.values()]
-        surprises = [track.surprise(peak, time, view, gate) for track in free]
-        if min(surprises, default=math.inf) < math.inf:
-            return free[surprises.index(min(surprises))]
-        return None

@@ -29,12 +29,13 @@ ECHO_STRETCH = 1.045  # walls draw azimuths toward their normals, so that talker
 MOUNTING_ERROR = math.radians(1.0)
 SCALE_DRIFT = 0.03  # of the distance that odometry reports
 HEADING_DRIFT = math.radians(1.5)  # for each metre driven
+RESTLESS = 0.01  # m/s by which a talker may have shifted along the ray, unheard
 WALKERS_ERROR = 1.5  # of the range, for a walker who is taken to stand
 
 VAGUEST = 0.15  # the range's deviation over the range, past which it counts as unknown
 WORST_MISFIT = 1.7  # at twice this, the talker has moved
 LONG_DRIVE = 1.5  # m
-# The log odds by which sightings must favour standing: after a long drive, before, and after a walk.
+# Log odds by which sightings must favour standing: after a long drive, before, and after a walk.
 LIKELY, SURE, CERTAIN = 1.0, 3.5, 5.0
 GRACE = 2.0  # less that is asked of a position that has been given, so that it does not flicker
 
@@ -61,6 +62,7 @@ class Place:
         self.position: complex | None = None
         self._sightings: list[Sighting] = []
         self._is_fitted = self._has_walked = False
+        self._ranged = 0.0  # s; when a sighting last came from a new place
         self._variances = 0.0, 0.0  # m², along and across the latest ray
 
     def is_due(self, time: float) -> bool:
@@ -72,17 +74,20 @@ class Place:
         if len(sightings) > 2 and abs(sighting.origin - sightings[-3].origin) < STAY:
             # A long stay must not push out the drive. Its start and its end show a walk.
             del sightings[-1 if sightings[-1].error > sightings[-2].error else -2]
+        else:
+            self._ranged = sighting.time
         sightings.append(sighting)
         del sightings[:-SIGHTINGS]
         self._is_fitted = len(sightings) <= FEW or not self._is_fitted
         if self._is_fitted and sighting.driven - sightings[0].driven > STAY:
             self._judge(self._fit())
 
-    def covariance(self, driven: float) -> Covariance:
-        """Of `position`, which drifts with the odometry after the last sighting."""
+    def covariance(self, time: float, driven: float) -> Covariance:
+        """Of `position`. The odometry drifts, and a robot at rest can't hear a change of range."""
         last = self._sightings[-1]
         drift = (driven - last.driven) * math.hypot(SCALE_DRIFT, HEADING_DRIFT / self.nearness)
-        along, across = self._variances[0] + drift**2, self._variances[1] + drift**2
+        restless = RESTLESS * (time - self._ranged)
+        along, across = self._variances[0] + drift**2 + restless**2, self._variances[1] + drift**2
         cos, sin = math.cos(last.azimuth), math.sin(last.azimuth)
         xx, yy = along * cos**2 + across * sin**2, along * sin**2 + across * cos**2
         xy = (along - across) * cos * sin
@@ -105,7 +110,6 @@ class Place:
         # A heading that drifts looks like more or less of the sweep that shows the range.
         drift = HEADING_DRIFT * driven / (fit.sweep + 1e-6)
         vagueness = math.hypot(self.nearness_spread * distance, SCALE_DRIFT, drift)
-        self.debug = fit.standing_log_odds, fit.misfit, vagueness
         if fit.misfit > 2 * WORST_MISFIT:  # they may now stand somewhere new
             del self._sightings[: len(self._sightings) // 2]
             self._has_walked = True

@@ -15,15 +15,16 @@ def available():
     return shutil.which("odaslive") is not None
 
 
-def cpu_seconds(samples, rate, positions):
-    """Localization and tracking on one thread, less the start-up."""
-    return _run(samples, rate, positions) - _run(samples[: rate // 100], rate, positions)
+def cpu_seconds(samples, rate, positions, separating=False):
+    """Localization, tracking and perhaps separation on one thread, less the start-up."""
+    text = configuration(rate, positions, separating)
+    return _run(samples, text) - _run(samples[: rate // 100], text)
 
 
-def _run(samples, rate, positions):
+def _run(samples, text):
     with tempfile.TemporaryDirectory() as folder:
         (np.clip(samples, -1, 1) * 32767).astype("<i2").tofile(Path(folder, "audio.raw"))
-        Path(folder, "odas.cfg").write_text(_configuration(rate, positions))
+        Path(folder, "odas.cfg").write_text(text)
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         command = ["odaslive", "-s", "-c", "odas.cfg"]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
@@ -31,15 +32,17 @@ def _run(samples, rate, positions):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def _configuration(rate, positions):
-    """The values of ODAS's ReSpeaker USB set-up, with this geometry and no separation."""
+def configuration(rate, positions, separating=False):
+    """The values of ODAS's ReSpeaker USB set-up, with this geometry."""
     upward = "direction = (0.0, 0.0, 1.0); angle = (80.0, 100.0);"
     exact = ", ".join(["0.0"] * 9)
     mics = ", ".join(
         f"{{ mu = ({x:f}, {y:f}, {z:f}); sigma2 = ({exact}); {upward} }}" for x, y, z in positions
     )
     channels = ", ".join(str(channel + 1) for channel in range(len(positions)))
-    unused = f"fS = 16000; hopSize = 128; nBits = 16; gain = 1.0; {NOWHERE}"
+    voices = "fS = 16000; hopSize = 128; nBits = 16; gain = 1.0;"
+    # ODAS separates only if the voices go somewhere.
+    sink = 'interface: { type = "file"; path = "voices.raw"; };' if separating else NOWHERE
     return f"""
     version = "2.1";
     raw: {{ fS = {rate}; hopSize = {128 * rate // 16000}; nBits = 16; nChannels = {len(positions)};
@@ -70,7 +73,7 @@ def _configuration(rate, positions):
             maxAbsenceProb = 0.9; Gmin = 0.01; winSizeLocal = 3; winSizeGlobal = 23;
             winSizeFrame = 256; }};
         ss: {{ Gmin = 0.01; Gmid = 0.9; Gslope = 10.0; }};
-        separated: {{ {unused} }}; postfiltered: {{ {unused} }}; }};
+        separated: {{ {voices} {NOWHERE} }}; postfiltered: {{ {voices} {sink} }}; }};
     classify: {{ frameSize = 4096; winSize = 3; tauMin = 88; tauMax = 551; deltaTauMax = 20;
         alpha = 0.3; gamma = 0.05; phiMin = 0.5; r0 = 0.2;
         category: {{ format = "undefined"; {NOWHERE} }}; }};

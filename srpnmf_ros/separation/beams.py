@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from srpnmf_ros.acoustics.spectra import Floats, Spectra
 from srpnmf_ros.separation.frames import FRAMES
@@ -23,13 +22,14 @@ from srpnmf_ros.separation.places import Acoustics, Direction, Place
 BACKGROUND = 0  # among the ids
 REMEMBERED = 16  # places of sources that have gone, which are known at once if they come back
 KEEP = np.float32(0.988)  # of what has been learned, from one step to the next
-REFIT = 3  # steps between two fits
+REFIT = 4  # steps between two fits
 YOUNG = 8  # steps after an arrival that each get a fit
 LOADING = 1e-5
+OWN_SHARE = 1e-3  # of a talker's sound, counted with the rest; it bounds the one over the other
 FAINT = 0.3  # a beam fades in bands where its talker is this weak beside the rest
 
 # Beams null less well if a few loud frames outweigh the others, and a bang would for long.
-LOUD = 100.0  # times a band's usual power, beyond which a frame counts for no more
+LOUD = 200.0  # times a band's usual power, beyond which a frame counts for no more
 USUAL_STEPS = 20  # over which that power is taken
 
 # Low sound differs so little between microphones that a decibel of gain would hide its direction.
@@ -37,14 +37,15 @@ GAIN_BAND = (100.0, 600.0)  # Hz, in which all should hear the same level
 GAIN_KEEP = np.float32(0.98)
 
 LEAST_GAIN = 0.25  # of a band that is not the talker's; less would distort more than it cleans
-SMOOTHING = 3  # bands
+MOMENT = (2, 3, 4)  # hops back, to the frames that were a moment ago
+RISING = 4.0  # times the power of a moment ago, which noise and reverberation seldom reach
 
 
 class Share(NamedTuple):
     """A source's part in a step."""
 
     mask: Floats  # [frame, band]
-    presence: float  # its mean over the bands, in the frame where that is highest
+    presence: float  # the share of the bands that rise with its sound, in its best frame
 
 
 class Beams:
@@ -54,7 +55,7 @@ class Beams:
         self._acoustics, bands = acoustics, len(acoustics.frequencies)
         self._gain_bands = slice(*np.searchsorted(acoustics.frequencies, GAIN_BAND))
         self._levels = np.ones(acoustics.mics, np.float32)
-        self._powers = np.full((2 * FRAMES, bands), SILENCE)  # of the last two steps
+        self._powers = np.zeros((2 * FRAMES, bands), np.float32)  # of the last two steps
         self._log_usual, self._heard = np.zeros(bands, np.float32), 0
         self._known: dict[int, Place] = {}
         self._arrange({BACKGROUND: acoustics.background})
@@ -82,7 +83,7 @@ class Beams:
             self._weights = {}
         self._age += 1
 
-        before = sum(self._powers[FRAMES - hops : -hops] for hops in (3, 4, 5)) / 3
+        before = sum(self._powers[FRAMES - hops : -hops] for hops in MOMENT) / len(MOMENT)
         masks, needed = self._judge(products, before / powers)
         weights = masks / (powers + LOUD * np.exp(self._log_usual))
         self._shapes = KEEP * self._shapes + _sums(masks / needed, products)
@@ -93,13 +94,14 @@ class Beams:
             )
             for n, id_ in enumerate(self._ids)
         }
-        presences = masks.mean(axis=2).max(axis=1).tolist()
+        rising = np.einsum("ptb,tb->pt", masks, np.float32(powers > RISING * before))
+        presences = [max(each) / len(products) for each in rising.tolist()]
         return dict(zip(self._ids, map(Share, masks, presences), strict=True))
 
     def listen(self, id_: int, spectra: Spectra, share: Share) -> Spectra:
         """A talker's voice [frame, bin] in spectra[frame, mic, bin]."""
         self._weights = self._weights or self._steer()
-        gains = LEAST_GAIN + (1 - LEAST_GAIN) * uniform_filter1d(share.mask, SMOOTHING)
+        gains = LEAST_GAIN + (1 - LEAST_GAIN) * share.mask
         return (self._weights[id_] * spectra).sum(axis=1) * self._acoustics.by_bin(gains)
 
     def nearest(self, id_: int) -> int:
@@ -123,16 +125,17 @@ class Beams:
         low = self._gain_bands
         shares = (diagonals(products[low]) + SILENCE) / powers.T[low, :, None]
         self._levels = GAIN_KEEP * self._levels + shares.mean(axis=(0, 1))
-        self._powers = np.concatenate([self._powers[FRAMES:], powers])
+        self._powers = np.concatenate([self._powers[FRAMES:] if self._heard else powers, powers])
         self._heard += 1
         change = np.log(powers.sum(axis=0) / FRAMES) - self._log_usual
         self._log_usual = self._log_usual + change / min(self._heard, USUAL_STEPS)
 
     def _steer(self) -> dict[int, Spectra]:
-        """Each source's MVDR weights [mic, bin], in Souden's form, which needs no steering vector."""
-        covariances, ids = unpack(self._covariances), self._ids[1:]
-        own = covariances[:, :, 1:]
-        ratios, _ = solve(covariances.sum(axis=2, keepdims=True) - own, own, LOADING)
+        """Each source's MVDR weights [mic, bin], in Souden's form: from covariances alone."""
+        ids = self._ids[1:]
+        others = 1 - (1 - OWN_SHARE) * np.eye(len(self._ids), dtype=np.float32)[1:]
+        rest, own = unpack(others @ self._covariances), unpack(self._covariances[:, 1:])
+        ratios, _ = solve(rest, own, LOADING)
         columns = ratios[:, [self.nearest(id_) for id_ in ids], np.arange(len(ids))]
         weights = columns.conj() / (np.abs(real_diagonal(ratios).sum(axis=0)) + FAINT)
         return dict(zip(ids, self._acoustics.by_bin(weights.swapaxes(0, 1)), strict=True))

@@ -7,8 +7,8 @@ from srpnmf_ros.acoustics.spectra import Floats, Spectra, stft
 
 RATE = 16_000  # Hz; what speech recognisers take
 STEP_TIME = 0.1  # s that are separated at once
-FRAMES = 5  # in a step
-OVERLAP = 4  # hops in a frame; 80 ms holds a room's first echoes, so that a beam can null them
+FRAMES = 4  # in a step
+OVERLAP = 3  # hops in a frame; 75 ms holds a room's first echoes, so that a beam can null them
 STEP = round(STEP_TIME * RATE)
 HOP = STEP // FRAMES
 LENGTH = OVERLAP * HOP

@@ -7,7 +7,6 @@ background first. Each is drawn toward its geometry, so the places keep their or
 import math
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.separation.matrices import SILENCE, pack, solve, traces, unpack
@@ -16,8 +15,7 @@ LOADING = 1e-4
 SUREST = 30.0  # log odds; more would underflow
 BACKGROUND = 0.5  # its prior odds against a source, at a steady level
 FADING = 3.0  # and at most so many times that, where the level falls
-NEIGHBOURS = 160  # bands that vote on who is speaking in a frame
-DOUBT = 0.02  # of a vote, which every place gets
+DOUBT = 0.02  # the bands vote on who is heard in a frame, and every place gets this share
 
 
 class Shapes:
@@ -43,6 +41,6 @@ class Shapes:
         costs = self._mics * np.log(powers) + self._log_determinants[:, None]
         likelihoods = np.exp(np.maximum(costs.min(axis=0) - costs, -SUREST))
         likelihoods[0] *= BACKGROUND * np.minimum(decay, FADING)
-        votes = uniform_filter1d(likelihoods / likelihoods.sum(axis=0), NEIGHBOURS)
+        votes = (likelihoods / likelihoods.sum(axis=0)).sum(axis=2, keepdims=True) / len(products)
         masks = likelihoods * np.square(votes + DOUBT)
         return masks / masks.sum(axis=0), powers

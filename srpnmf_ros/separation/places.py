@@ -12,11 +12,11 @@ from srpnmf_ros.separation.matrices import outer_products, pack, traces, unpack
 
 Direction = tuple[float, float, float]
 
-FINE_TOP = 2400.0  # Hz; up to here, where most of speech's power is, each bin is a band
-WIDEST_BAND = 100.0  # Hz, above that
+FINE_TOP = 2000.0  # Hz; up to here, where most of speech's power is, each bin is a band
+WIDEST_BAND = 200.0  # Hz, above that
 SOURCE_PRIOR = 3.0  # frames' worth of trust in a source's direction
 BACKGROUND_PRIOR = 5.0  # the same, in the background's being diffuse
-REVERBERANT = 0.15  # a source's diffuse power, over its direct power
+REVERBERANT = 0.2  # a source's diffuse power, over its direct power
 SELF_NOISE = 0.002  # each microphone's own, over the diffuse power
 STILL = 0.07  # rad; a track wanders this far by itself
 
@@ -42,8 +42,9 @@ class Acoustics:
         self._width = max(1, int(width / frequencies[1]))
         wide = np.count_nonzero(frequencies > FINE_TOP) // self._width
         self._fine = len(frequencies) - wide * self._width
-        self._bins = np.repeat([1, self._width], [self._fine, wide])  # in each band
-        self.frequencies = self.by_band(frequencies) / self._bins
+        widths = np.repeat([1, self._width], [self._fine, wide])
+        self._bands = np.arange(len(widths)).repeat(widths)  # of each bin
+        self.frequencies = self.by_band(frequencies) / widths
 
         centred = array.positions - array.positions.mean(axis=0)
         radius = np.linalg.norm(centred, axis=1).mean()
@@ -64,7 +65,7 @@ class Acoustics:
 
     def by_bin(self, values: NDArray) -> NDArray:
         """values[..., band] repeated for each band's bins."""
-        return values.repeat(self._bins, axis=-1)
+        return values.take(self._bands, axis=-1)
 
     def place(self, direction: Direction) -> Place:
         """One of which nothing has been learned."""

@@ -6,21 +6,21 @@ In each bin, what earlier frames of all the microphones predict of this one is t
 import numpy as np
 from numpy.typing import NDArray
 
-from srpnmf_ros.acoustics.echo import power
+from srpnmf_ros.acoustics.echo_model import power
 from srpnmf_ros.acoustics.spectra import Spectra
 from srpnmf_ros.separation.frames import FRAMES
 from srpnmf_ros.separation.matrices import SILENCE, solve
 
-DELAYS = (2, 4, 6)  # hops back; a nearer frame would predict the voice itself
+DELAYS = (2, 3, 4)  # hops back; a nearer frame would predict the voice itself
 MAX_TAPS = 18  # over all microphones; more take too long to learn
-TOP = 2400.0  # Hz; above it the beams leave little reverberation
+TOP = 2000.0  # Hz; above it the beams leave little reverberation
 KEEP = 0.985  # of what has been learned, from one step to the next
 LEVEL_STEPS = 30  # over which a bin's usual power is taken
 SOFTEST = 0.02  # of that power; a softer frame counts for no more
 EMPHASIS = 0.8  # on soft frames; 1 is the likelihood's, which trusts the noisiest too much
 LOADING = 1e-4
 CAUTION = 0.5  # more loading at first, while a few frames could be fitted by chance
-REFIT = 3  # steps between two fits
+REFIT = 5  # steps between two fits
 
 
 class Dereverberation:

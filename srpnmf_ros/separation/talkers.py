@@ -13,7 +13,7 @@ from srpnmf_ros.acoustics.geometry import MicArray
 from srpnmf_ros.acoustics.spectra import Floats, Spectra
 from srpnmf_ros.engine.estimate import Source
 from srpnmf_ros.separation.beams import Beams, Share
-from srpnmf_ros.separation.frames import FRAMES, LAG, STEP, Synthesis
+from srpnmf_ros.separation.frames import LAG, STEP, Synthesis
 from srpnmf_ros.separation.places import Acoustics, Direction
 from srpnmf_ros.separation.reverberation import Dereverberation
 
@@ -23,7 +23,7 @@ MAX_SOUNDS = 2  # that get a place of their own; the others are background
 SAME_PLACE = np.cos(np.radians(15))  # a sound this near a talker would take their voice
 
 # What a beam passes while its talker is silent is someone else, and would be transcribed.
-PRESENT = 0.12  # share of the bands that shows a talker to be speaking
+PRESENT = 0.045  # the presence that shows a talker to be speaking
 SILENT_GAIN = 0.1
 FADE = 0.6  # of the gain, in a step of silence
 

@@ -37,7 +37,7 @@ def at(azimuth_deg, distance=2.0):
 
 
 @dataclass
-class Playing:
+class Emitter:
     """A place is x + iy in the fixed frame, or a function of the time that gives one."""
 
     samples: np.ndarray

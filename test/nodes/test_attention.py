@@ -5,7 +5,7 @@ import itertools
 import math
 
 import pytest
-from open_air import Playing, at, music, period_of, voice
+from open_air import Emitter, at, music, period_of, voice
 from scenes import ARRAY, PRESET
 
 pytest.importorskip("srpnmf_ros.msg", reason="needs ROS: run the tests through tools/ros-env")
@@ -19,7 +19,7 @@ from srpnmf_ros.msg import AudioFrame, Doa, DoaArray, TalkerArray
 
 from srpnmf_ros import Pose, load_array
 
-MUSIC = Playing(music(), at(-90, 2.5), level=0.015)
+MUSIC = Emitter(music(), at(-90, 2.5), level=0.015)
 
 
 class Robot:
@@ -61,7 +61,7 @@ def start_attention(ros, kind):
 def test_robot_turns_all_the_way_to_each_caller_and_stops(ros):
     behind, aside = 175, 60
     robot = Robot(
-        ros, Playing(voice(1), at(behind), ((1, 2),)), Playing(voice(0), at(aside), ((7, 10),))
+        ros, Emitter(voice(1), at(behind), ((1, 2),)), Emitter(voice(0), at(aside), ((7, 10),))
     )
     attention, commands, relay = start_attention(ros, TwistStamped)
     # Estimates go through here because only our own topics can be known to be matched.
@@ -97,7 +97,7 @@ def test_without_odometry_the_robot_keeps_still_and_says_why(ros):
 
 def test_robot_comes_to_a_metre_from_its_caller(ros):
     caller = at(140, 4)
-    robot = Robot(ros, Playing(voice(1), caller, ((1, math.inf),)))
+    robot = Robot(ros, Emitter(voice(1), caller, ((1, math.inf),)))
     come = ros.start("come_node", arguments=("-r", "talkers:=relayed"))
     goals, talkers = ros.connect(PoseStamped, "goal_pose"), ros.connect(TalkerArray, "talkers")
     relay = ros.publisher(TalkerArray, "relayed")

@@ -54,7 +54,7 @@ def sharp_bearing(mixture: Mixture, bearing: float) -> tuple[float, float]:
     return bearing + float(np.vdot(says, offsets)) / total, ONE_VOTE * total**-0.25
 
 
-class Place:
+class Standpoint:
     """`position` is None until the sightings show both the range and that the talker stands."""
 
     def __init__(self) -> None:

@@ -7,7 +7,7 @@ import math
 
 from srpnmf_ros.acoustics.pose import Vector
 from srpnmf_ros.engine.motion import Viewpoint, azimuth_of
-from srpnmf_ros.engine.tracking.place import HEADING_DRIFT, NEARNESS_LIMITS, Place
+from srpnmf_ros.engine.tracking.place import HEADING_DRIFT, NEARNESS_LIMITS, Standpoint
 
 SWAY = math.radians(4)  # how far from their seat someone who keeps it is heard
 SETTLING = 2.0  # s of speech over which a seat is averaged
@@ -20,7 +20,7 @@ class Seat:
     def __init__(self, ray: Vector, view: Viewpoint) -> None:
         self._azimuth, self.height, self._view = azimuth_of(ray), ray[2], view
         self.stayed = 0.0  # s of speech from here
-        self.place = Place()
+        self.place = Standpoint()
 
     def expected(self, view: Viewpoint) -> tuple[float, float]:
         """Its azimuth from a viewpoint, and the deviation that the drive there leaves in that."""

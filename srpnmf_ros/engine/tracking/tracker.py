@@ -52,10 +52,7 @@ class Tracker:
         view = self._move(mount, pose, time, elapsed)
         self.mixture.advance(1 + period.skipped)
         if votes:
-            headings = (
-                view.heading - view.turn / elapsed * votes.ages if view.turn else view.heading
-            )
-            self.mixture.add(votes, headings)
+            self.mixture.add(votes, view.heading - view.turn / elapsed * votes.ages)
         self._peaks = self.counter.weigh(settings["counting.evidence"])
         peaks = self._masks.visible(self._peaks, view, settings)
         posterior = count_posterior(peaks, settings["counting.max_sources"])

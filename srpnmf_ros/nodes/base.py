@@ -152,6 +152,7 @@ class BaseNode(LifecycleNode):
                     due = max(due + DIAGNOSTICS_PERIOD, now + DIAGNOSTICS_PERIOD / 2)
                     self.report()
         except Exception as error:  # end the process, or it would live on, deaf
+            assert self.executor
             self.executor.create_task(_raise, error)
 
     def _idle(self) -> None:
@@ -167,7 +168,7 @@ class BaseNode(LifecycleNode):
                 self.destroy_subscription(subscription)
 
     def _clock_status(self, now_ns: int) -> list[Status]:
-        if not self.get_clock().ros_time_is_active:
+        if not self.get_parameter("use_sim_time").value:
             return []
         if now_ns:
             return [Status("clock", OK, "Following /clock.")]

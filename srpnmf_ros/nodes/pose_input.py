@@ -52,6 +52,7 @@ class PoseInput:
         if played is None and waited < RESEND_WAIT and self._bag.is_due(end_ns):
             return None
         self._bag.is_playing = played is not None
+        pose: Pose | None
         if played is not None:
             pose, self.fixed_frame, self._problem = pose_in(played), played.header.frame_id, ""
         elif self._source:

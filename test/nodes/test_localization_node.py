@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
@@ -32,7 +33,6 @@ from srpnmf_ros.config.settings import SETTINGS
 
 def test_topic_api_and_command_line_agree(ros, tmp_path):
     samples = demo(3, 8)
-    sounds = ros.collect(DoaArray, "other_sounds")
     node = Running(ros, ARRAY | {"use_sim_time": True})  # and it needs no /clock
     results = node.hear(audio_frames(samples, size=700, first_sample=32000))
 
@@ -44,9 +44,6 @@ def test_topic_api_and_command_line_agree(ros, tmp_path):
         assert count.header == result.header and count.header.frame_id == "ears"
         assert count.count == len(result.sources) == np.argmax(count.probabilities)
         assert list(count.probabilities) == pytest.approx(estimate.count_probabilities, abs=1e-4)
-
-    ros.wait(lambda: len(sounds) == len(estimates), "other sounds")
-    assert [each.header for each in sounds] == [each.header for each in results]
 
     soundfile.write(tmp_path / "a.wav", samples, RATE, "FLOAT")
     command = ["locate", tmp_path / "a.wav", "--array", PRESET, "--format", "jsonl"]
@@ -113,6 +110,10 @@ def test_changes_apply_live_and_bad_ones_are_refused_with_the_reason(ros):
     assert ros.set_parameter(NODE, "frame_id", "head").successful
     last = node.hear(frames[25:])[-1]
     assert hears(last, -100) and not hears(last, 30) and last.header.frame_id == "head"
+
+    assert ros.set_parameter(NODE, "ignore_sectors", [10, -10]).successful
+    node.hear(audio_frames(demo(8, 8.2), first_sample=4 * RATE))
+    ros.status(lambda status: "`ignore_sectors` hides" in status.message)
 
 
 @pytest.mark.parametrize(
@@ -241,18 +242,23 @@ def test_overload_drops_the_oldest_audio_and_says_so(ros):
     assert 0 < int(values_of(status)["dropped_samples"]) <= sent * RATE - len(node.doa) * 800
 
 
-def test_markers_are_an_arrow_a_source(ros):
-    markers = ros.collect(MarkerArray, "markers")
-    node = Running(ros)
-    last = node.hear(audio_frames(demo(5, 8)))[-1]
-    ros.wait(
-        lambda: markers and markers[-1].markers and markers[-1].markers[0].header == last.header
-    )
-    one, other = arrows = [each for each in markers[-1].markers if each.ns == "talkers"]
-    assert (one.color.r, one.color.g, one.color.b) != (other.color.r, other.color.g, other.color.b)
-    for arrow, source in zip(arrows, last.sources, strict=True):
-        assert (arrow.type, arrow.id) == (Marker.ARROW, source.id)
-        assert math.atan2(arrow.points[1].y, arrow.points[1].x) == pytest.approx(source.azimuth)
+def test_talkers_and_other_sounds_each_have_their_topic_and_their_arrows(ros):
+    markers, sounds = ros.collect(MarkerArray, "markers"), ros.collect(DoaArray, "other_sounds")
+    node, samples = Running(ros), demo(12, 17)
+    results = node.hear(audio_frames(samples))
+    ros.wait(lambda: len(markers) == len(sounds) == len(results), "markers and other sounds")
+    assert [each.header for each in sounds] == [each.header for each in results]
+
+    for shown, talkers, noises in zip(markers, results, sounds, strict=True):
+        groups = {"talkers": talkers.sources, "sounds": noises.sources}
+        sources = [(group, source) for group, members in groups.items() for source in members]
+        for arrow, (group, source) in zip(shown.markers, sources, strict=True):
+            assert (arrow.type, arrow.ns, arrow.id) == (Marker.ARROW, group, source.id)
+            tip = arrow.points[1]
+            assert math.atan2(tip.y, tip.x) == pytest.approx(source.azimuth, abs=1e-5)
+        colours = {(each.color.r, each.color.g) for each in shown.markers if each.ns == "talkers"}
+        assert len(colours) == len(talkers.sources)
+    assert_same(sounds, [replace(each, sources=each.sounds) for each in expected(samples)])
 
 
 def test_a_recording_that_is_published_all_at_once_is_all_received(ros):

@@ -12,7 +12,7 @@ pytest.importorskip("srpnmf_ros.msg", reason="needs ROS: run the tests through t
 from nav_msgs.msg import Odometry
 from rclpy.duration import Duration
 from rclpy.time import Time
-from ros_harness import EPOCH_NS, LATCHED, PATIENCE, audio_frames, transform
+from ros_harness import EPOCH_NS, LATCHED, PATIENCE, audio_frames, stamp_ns, transform
 from running import Running
 from sensor_msgs.msg import Imu
 from srpnmf_ros.msg import TalkerArray
@@ -112,6 +112,7 @@ def test_a_talker_is_placed_from_tf_and_faults_of_tf_are_survived(ros, foreign):
 
     assert hear(60, 70)[-1].sources  # the transforms have stopped
     assert ros.status(lambda status: "is stale" in status.message, since=since).level == WARN
+    assert stamp_ns(talkers[-1]) < stamp_ns(node.doa[-1])
 
 
 def test_a_played_bags_pose_is_awaited_when_its_audio_overtakes_it(ros):

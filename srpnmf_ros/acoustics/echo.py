@@ -20,7 +20,6 @@ from srpnmf_ros.acoustics.echo_model import (
     DirectPath,
     Distortion,
     EchoPaths,
-    bends,
     energy,
     power,
 )
@@ -146,7 +145,8 @@ class EchoCanceller:
         if explained > REDO or self.unsure:
             echo = self._paths.echo(partitions)
         if self._distortion.is_news(sent):
-            self._distortion.learn(errors, direct, self._spectra(bends(sent)), self._direct.gains)
+            bent = self._spectra(self._distortion.bends(sent))
+            self._distortion.learn(errors, direct, bent, self._direct.gains)
         if due:
             self._paths.learn(errors, partitions, self._direct.power, blocks)
         return self._joined(echo, new)

@@ -21,6 +21,7 @@ BAND = 32  # bins, or 160 Hz, that share a gain of the direct path
 BAND_SAMPLES = 6.0  # how many independent values a band of speech holds in a block
 BEST_FIT = 0.9  # any two tones in a band fit each other, so no fit is trusted beyond this
 SURPRISE = 12.0  # variances; a fit further off than this means that the gain has changed
+WEAK_BAND = 0.005  # of the playback's mean power; such a band's echo is mostly distortion
 UNKNOWN_GAIN = 1e4  # variance
 DIRECT_DRIFT = 1e-3  # of the direct path's power, in a block
 KNOWN = 0.03  # of a gain's power; with less variance, it can wait for an update
@@ -32,10 +33,11 @@ ROOM_DECAY = 0.2  # from one partition to the next
 ROOM_DRIFT = 6e-4  # of the direct path's power, from one update to the next
 CAUTION = 0.7  # the errors overstate the noise, and a block tells less than its bins suggest
 
-BENDS = 3
+ORDERS = np.array([2, 2, 3])  # of the bends
+BENDS = len(ORDERS)
+REACH = 2.0  # times the loudest sample learned from; they are trusted so far
 DISTORTION_MEMORY = 0.98  # from one block to the next
 NEWS = 0.1  # a block teaches the distortion if it adds this share to the loud sound remembered
-WEAK_BAND = 0.01  # of the mean power; in such a band the gain may have been fitted to distortion
 
 _ONES = np.ones(BAND, np.float32)  # a product sums faster than `sum` does
 
@@ -70,6 +72,7 @@ class DirectPath:
             misfit = _mean_power(fit)
             whole = (_by_band(_mean_power(errors)) + FAINT) / strength
             noise = (whole - BEST_FIT * misfit) / (BAND_SAMPLES * blocks) + FAINT
+            noise *= _weakness(strength)
             np.maximum(variance, misfit - SURPRISE * blocks * noise, out=variance)
             trust = variance / (variance + noise)
             variance[:] = trust * noise
@@ -134,10 +137,15 @@ class Distortion:
     def __init__(self) -> None:
         self._weights = np.zeros(BENDS, np.float32)
         self._information = np.zeros((BENDS, BENDS))
-        self._loudness = 0.0
+        self._loudness, self._reach = 0.0, 0.0
 
     def apply(self, playback: Floats) -> Floats:
-        return playback + self._weights @ bends(playback)
+        return playback + self._weights @ self.bends(playback)
+
+    def bends(self, playback: Floats) -> Floats:
+        """[channel, bend, sample]: one that is lopsided, and two that saturate."""
+        within = playback.clip(-self._reach, self._reach)[:, None]  # further out, they'd explode
+        return within * np.concatenate([within, np.abs(within), within * within], axis=1)
 
     def is_news(self, playback: Floats) -> bool:
         """Whether a block is loud enough to add to what is known."""
@@ -147,6 +155,7 @@ class Distortion:
         if loudness <= NEWS * self._loudness:
             return False
         self._loudness += loudness
+        self._reach = max(self._reach, min(REACH * float(np.abs(playback).max()), 1))
         return True
 
     def learn(self, errors: Spectra, direct: Spectra, bent: Spectra, gains: Spectra) -> None:
@@ -155,21 +164,15 @@ class Distortion:
         strengths = _by_band(power(direct)) + FAINT
         common = _by_band(bent * direct[:, None].conj()) / strengths[:, None]
         bent = bent - common.repeat(BAND, axis=2) * direct[:, None]
-        strength = strengths.sum(axis=0)
         scale = np.sqrt(BAND_SAMPLES / (_by_band(power(errors)).sum(axis=0) + FAINT))
-        scale *= strength / (strength + WEAK_BAND * strength.mean())
+        scale /= _weakness(strengths.sum(axis=0))
         effects = (bent[:, :, None] * (gains * scale).repeat(BAND, axis=2)[:, None]).sum(axis=0)
         effects = effects.reshape(BENDS, -1).view(np.float32).astype(float)
         scaled = (errors * scale.repeat(BAND)).ravel().view(np.float32)
         self._information += np.einsum("in,jn->ij", effects, effects)
         pull = np.einsum("in,n->i", effects, scaled)
-        self._weights += np.linalg.solve(self._information + np.eye(BENDS), pull)
-
-
-def bends(playback: Floats) -> Floats:
-    """[channel, bend, sample]: one that is lopsided, and two that saturate."""
-    within = playback.clip(-1, 1)[:, None]  # past full scale, a cube would only explode
-    return within * np.concatenate([within, np.abs(within), within * within], axis=1)
+        prior = np.diag(self._reach ** (2 * ORDERS - 2.0) + TINY)  # no bend outgrows the sound
+        self._weights += np.linalg.solve(self._information + prior, pull)
 
 
 def power(spectra: Spectra) -> Floats:
@@ -178,6 +181,11 @@ def power(spectra: Spectra) -> Floats:
 
 def energy(values: Floats | Spectra) -> float:
     return float(np.vdot(values, values).real)
+
+
+def _weakness(strength: Floats) -> Floats:
+    """From 1 up: how much less a band of this strength[band] is to be trusted."""
+    return 1 + WEAK_BAND * float(strength.sum()) / len(strength) / strength
 
 
 def _mean_power(spectra: Spectra) -> Floats:

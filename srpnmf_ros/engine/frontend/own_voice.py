@@ -24,6 +24,7 @@ NOISE_MARGIN = 1.5  # steady noise's power over its minimum
 CLEARLY = 14.0  # power across, over the residue expected there, that shows another source
 ABOVE_NOISE = 3.0  # and over the noise
 SPILL = 0.03  # share of the power along that errors in the vector put across
+UNCANCELLED = 0.05  # share of the echo's power that a weak band's poor gains can leave
 WITNESSES = 7  # bins of a frame that must show it
 MOSTLY = 1.5  # power over the residue at which a bin is mostly that source's
 ALIGNED = 0.85  # a bin with this share of its power along looks like the loudspeaker's
@@ -119,7 +120,8 @@ class OwnVoice:
         across = np.maximum(total - along, 0)
         expected = self._residue.expect(played, unlearned, along, across, noise)
 
-        shown = across > CLEARLY * expected.across + ABOVE_NOISE * noise + SPILL * along
+        spilled = SPILL * along + UNCANCELLED * played
+        shown = across > CLEARLY * expected.across + ABOVE_NOISE * noise + spilled
         present = shown[:, self._framing.band].sum(axis=1, keepdims=True) >= WITNESSES
         if present.any():
             self._residue.has_company()

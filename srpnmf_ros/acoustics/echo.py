@@ -71,6 +71,7 @@ class EchoCanceller:
         self._silent_for, self._loudest = self._sent.shape[1], 0.0
         self.unsure, self._unsure_for = False, 0
         self._found = 0.0  # how clearly the lag showed, in deviations
+        self.fresh_starts = 0  # how often the path was found to be new
         self._signature: Signature | None = None
         self._start_over(lag=0)
 
@@ -124,7 +125,8 @@ class EchoCanceller:
         partitions = self._windows(self._paths_lag)[:, :PARTITIONS]
         echo = self._paths.echo(partitions)
         sent, played = self._arriving(new)
-        if self._found and np.abs(sent).max() < FADED * self._loudest:
+        # Nothing is to be learned from hiss, nor from the echo of playback that was lost.
+        if self._found and (self.unsure or np.abs(sent).max() < FADED * self._loudest):
             return self._joined(echo, new)
 
         left = heard - echo[:, -new:]
@@ -159,7 +161,7 @@ class EchoCanceller:
         deviations = float(correlation.flat[peak]) * self._block / math.sqrt(self._bins / 2)
         if deviations <= max(LIKELY_PEAK, min(self._found, CLEAR_PEAK)):
             return False
-        self._found = deviations
+        self._found, self.fresh_starts = deviations, self.fresh_starts + 1
         self.unsure, self._unsure_for = True, 0
         self._start_over(lag=peak % (WINDOWS * self._block))
         return True

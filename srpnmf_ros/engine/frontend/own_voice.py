@@ -48,7 +48,7 @@ class OwnVoice:
         if period.playback is None:
             return Heard(framing.spectra(samples), None)
         if period.playback.shape != self._shape:
-            self._start(period, period.playback)
+            self._start(period.samples, period.playback)
         echo = self._follow(period, period.playback)
         if echo is None:
             spectra = framing.spectra(samples)
@@ -61,18 +61,15 @@ class OwnVoice:
         total = power(spectra).sum(axis=1) + TINY
         noise = self._noise(total)
         others = self._others(spectra, total, noise, played)
-        if self._canceller.unsure:
-            self._residue.forget()
-            others[:] = False
         spectra *= np.sqrt(np.maximum(np.minimum(noise, total) / total, others))[:, None]
         return Heard(spectra, others)
 
-    def _start(self, period: Period, playback: Floats) -> None:
+    def _start(self, samples: Floats, playback: Floats) -> None:
         self._shape, self._idle = playback.shape, 0
         self._end: int | None = None
-        self._canceller = EchoCanceller(period.samples.shape[1], playback.shape[1], self._rate)
+        self._canceller = EchoCanceller(samples.shape[1], playback.shape[1], self._rate)
         self._residue = Residue(self._framing, self._period)
-        self._echo = np.zeros(period.samples.shape[::-1], np.float32)
+        self._echo = np.zeros(samples.shape[::-1], np.float32)
         frequencies = self._framing.bin_frequencies
         self._minima = np.full((NOISE_PERIODS, len(frequencies)), np.inf, np.float32)
         self._oldest = 0
@@ -87,9 +84,11 @@ class OwnVoice:
             new = round(self._period * self._rate)
             self._canceller.skip()
             self._echo[:] = 0
-        heard = period.samples[-new:]
+        heard, starts = period.samples[-new:], self._canceller.fresh_starts
         if lost or (left := self._canceller.cancel(heard, playback[-new:])) is heard:
             return None
+        if self._canceller.fresh_starts > starts:
+            self._residue.forget()
         self._echo[:, :-new] = self._echo[:, new:]
         np.subtract(heard.T, left.T, out=self._echo[:, -new:])
         return self._echo
@@ -118,7 +117,11 @@ class OwnVoice:
         beams = (spectra * vectors.conj()[:, None]).sum(axis=2)
         along = power(beams).max(axis=0)
         across = np.maximum(total - along, 0)
-        expected = self._residue.expect(played, unlearned, along, across, noise)
+        expected = self._residue.expect(
+            played, unlearned, along, across, noise, learn=not self._canceller.unsure
+        )
+        if self._canceller.unsure:
+            return np.zeros(total.shape, bool)
 
         spilled = SPILL * along + UNCANCELLED * played
         shown = across > CLEARLY * expected.across + ABOVE_NOISE * noise + spilled

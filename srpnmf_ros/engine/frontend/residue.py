@@ -57,7 +57,14 @@ class Residue:
         self._company_for = COMPANY_TIME
 
     def expect(
-        self, played: Floats, unlearned: Floats, along: Floats, across: Floats, noise: Floats
+        self,
+        played: Floats,
+        unlearned: Floats,
+        along: Floats,
+        across: Floats,
+        noise: Floats,
+        *,
+        learn: bool,
     ) -> Expected:
         """Given the predicted echo's power played[frame, bin], and the powers that were found."""
         room, echo, ringing, distortion, found_along, found_across, steady = self._rows
@@ -73,7 +80,8 @@ class Residue:
         sounding = echo + ringing
         np.multiply(sounding, unlearned, out=room)
 
-        self._learn()
+        if learn:
+            self._learn()
         residue = (self._weights @ self._causes).swapaxes(0, 1).reshape(2, -1, len(played))
         along, across = np.ascontiguousarray(residue[:, : self._bins].swapaxes(1, 2))
         return Expected(along, across, sounding + distortion)

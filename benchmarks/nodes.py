@@ -76,7 +76,8 @@ def live(samples, seconds, foreign=None, with_odas=False):
         ros.collect(SourceCount, "source_count")
         if foreign:
             broadcast(ros, foreign.tf_message)
-            ros.wait(ros.collect(TalkerArray, "talkers").__len__, "talkers")
+            talkers = ros.collect(TalkerArray, "talkers")
+            ros.wait(lambda: talkers, "talkers")
         ros.wait(lambda: delays, "an estimate")
         microphone.play(samples)
         with Peers(samples, Path(folder), with_odas) as peers:
@@ -90,6 +91,7 @@ def live(samples, seconds, foreign=None, with_odas=False):
         result["memory"] = status(Path(f"/proc/{localization.pid}"), "VmHWM") * 1024 / 1e6
         for node in pids:
             ros.drive(f"{node}_node", "deactivate", "inactive")
+        spin(ros, WARM_UP)  # while DDS takes leave
         meters = [Meter(pid) for pid in pids.values()]
         spin(ros, seconds / 5)
         return result | {"delays": delays, "inactive": sum(each.percent() for each in meters)}
@@ -159,7 +161,8 @@ def wide_capture(seconds):
     parameters = {"device": microphone.name, "channels": 8, "sample_rate": 48000}
     with microphone, TemporaryDirectory() as folder, Harness(folder) as ros:
         process = ros.start("capture_node", parameters, env=microphone.env)
-        ros.wait(ros.collect(AudioFrame, "audio").__len__, "audio")
+        frames = ros.collect(AudioFrame, "audio")
+        ros.wait(lambda: frames, "audio")
         microphone.play(np.random.default_rng(0).normal(0, 0.1, (int(48000 * (seconds + 2)), 8)))
         meter = Meter(process.pid)
         spin(ros, seconds)

@@ -26,7 +26,7 @@ REFIT = 4  # steps between two fits
 YOUNG = 8  # steps after an arrival that each get a fit
 LOADING = 1e-5
 OWN_SHARE = 1e-3  # of a talker's sound, counted with the rest; it bounds the one over the other
-FAINT = 0.3  # a beam fades in bands where its talker is this weak beside the rest
+FAINT = 0.01  # a beam fades in bands where its talker is this weak beside the rest
 
 # Beams null less well if a few loud frames outweigh the others, and a bang would for long.
 LOUD = 200.0  # times a band's usual power, beyond which a frame counts for no more

@@ -3,7 +3,7 @@
 import re
 import struct
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.writers.output import new_folder, protect_inputs
+from srpnmf_ros.io.writers.output import Paths, new_folder, protect_inputs
 from srpnmf_ros.separation.frames import RATE
 from srpnmf_ros.separation.talkers import Voice
 
@@ -67,8 +67,9 @@ class VoiceFiles:
 
 
 @contextmanager
-def voice_folder(folder: Path, inputs: Sequence[Path], force: bool) -> Iterator[VoiceFiles]:
+def voice_folder(folder: Path, inputs: Paths, force: bool) -> Iterator[VoiceFiles]:
     """Files that appear in the folder on success, in place of all its voices if that is forced."""
+    inputs = list(inputs)
     try:
         with new_folder(folder), TemporaryDirectory(prefix=".srpnmf-", dir=folder) as drafts:
             _replaceable(folder, inputs, force)
@@ -82,11 +83,10 @@ def voice_folder(folder: Path, inputs: Sequence[Path], force: bool) -> Iterator[
         raise InputError(f"Can't write to {folder}: {error.strerror}.") from None
 
 
-def _replaceable(folder: Path, inputs: Sequence[Path], force: bool) -> list[Path]:
+def _replaceable(folder: Path, inputs: Paths, force: bool) -> list[Path]:
     """The files that are named as voices are."""
     old = sorted(each for each in folder.iterdir() if NAME.fullmatch(each.name))
-    for each in old:
-        protect_inputs([each], inputs)
+    protect_inputs(old, inputs)
     if old and not force:
         raise InputError(f"{old[0]} exists already. Choose another folder, or add --force.")
     return old

@@ -110,7 +110,8 @@ class Separator:
         if self._monitor.array is not self._working:
             voices = self._talkers.stop()
             self._use(self._monitor.array)
-        if not period.samples.any():  # lost or muted
+        is_broken = len(self._monitor.in_use) != len(self._working)  # too few are left
+        if is_broken or not period.samples.any():  # or the audio is lost or muted
             self._end = -1
             return voices + self._talkers.stop()
 

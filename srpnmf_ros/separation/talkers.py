@@ -18,7 +18,8 @@ from srpnmf_ros.separation.places import Acoustics, Direction
 from srpnmf_ros.separation.reverberation import Dereverberation
 
 LOOK_BACK = 15  # steps; the engine finds a talker sooner than this
-LEAD_IN = 2  # steps that a voice starts before its first clear sound
+LEAD_IN = 3  # steps that a voice starts before its first clear sound
+LONGEST_HUSH = 7  # steps; a sound that is followed by more silence is not the start of this speech
 MAX_SOUNDS = 2  # that get a place of their own; the others are background
 SAME_PLACE = np.cos(np.radians(15))  # a sound this near a talker would take their voice
 
@@ -54,6 +55,9 @@ class _Step(NamedTuple):
     dry: Spectra
     directions: dict[int, Direction]
     talkers: set[int]
+
+
+_Divided = tuple[_Step, dict[int, Share]]  # with each source's share of it
 
 
 class _Output:
@@ -127,7 +131,7 @@ class Talkers:
         start = self._index * STEP - LAG
         return [Voice(n, start, self._outputs.pop(n).synthesis.tail, False) for n in sorted(ids)]
 
-    def _go_back(self, arrivals: dict[int, Direction]) -> list[tuple[_Step, dict[int, Share]]]:
+    def _go_back(self, arrivals: dict[int, Direction]) -> list[_Divided]:
         """Hear the last steps anew: other places have taken these talkers' first sounds."""
         self._beams, steps = self._past[0].beams, []
         for old in self._past:
@@ -144,16 +148,15 @@ class Talkers:
         return steps
 
 
-def _since_onset(
-    id_: int, steps: list[tuple[_Step, dict[int, Share]]]
-) -> list[tuple[_Step, dict[int, Share]]]:
+def _since_onset(id_: int, steps: list[_Divided]) -> list[_Divided]:
     """The steps from just before a talker's first sound, but none that have had their voice."""
     had = [n for n, (step, _) in enumerate(steps) if id_ in step.talkers]
     free = had[-1] + 2 if had else 0  # one more holds the fade
-    clear = (
-        n for n, (_, shares) in enumerate(steps) if n >= free and shares[id_].presence > PRESENT
-    )
-    return steps[max(free, next(clear, len(steps)) - LEAD_IN) :]
+    onset = len(steps)
+    for n in reversed(range(free, len(steps))):
+        if steps[n][1][id_].presence > PRESENT and onset - n <= LONGEST_HUSH:
+            onset = n
+    return steps[max(free, onset - LEAD_IN) :]
 
 
 def _apart(sounds: Sequence[Source], talkers: Sequence[Source]) -> list[Source]:

@@ -21,7 +21,7 @@ from ament_index_python import get_package_share_directory
 from launch import LaunchContext
 from launch.utilities import perform_substitutions
 from ros_harness import PATIENCE, stamp_ns
-from srpnmf_ros.msg import DoaArray
+from srpnmf_ros.msg import DoaArray, Voice
 
 from srpnmf_ros import InputError, load_array
 from srpnmf_ros.evaluation.truth import read_truth
@@ -140,11 +140,11 @@ def test_takes_a_parameter_file_that_ros_itself_would_refuse(ros, tmp_path, clip
     assert results[0].header.frame_id == "007"
 
 
-def test_the_example_parameter_file_runs(ros, clip):
-    results = ros.collect(DoaArray, "doa")
+def test_the_example_parameter_file_runs_with_voices(ros, clip):
+    results, voices = ros.collect(DoaArray, "doa"), ros.collect(Voice, "voices")
     example = SHARE / "config" / "localization.yaml"
-    start(ros, "localization", params_file=example, file=clip, speed=10, audio_topic="raw")
-    ros.wait(lambda: len(results) == 30)
+    start(ros, "localization", params_file=example, file=clip, audio_topic="raw", voices=True)
+    ros.wait(lambda: len(results) == 30 and voices)
     assert_same(results, expected(demo(5, 8)))
 
 

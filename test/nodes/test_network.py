@@ -26,7 +26,7 @@ ROBOT_ADDRESS = "10.99.0.1"
 OBSERVER = """
 import json, math, sys, rclpy
 from diagnostic_msgs.msg import DiagnosticArray
-from srpnmf_ros.msg import AudioFrame, DoaArray
+from srpnmf_ros.msg import AudioFrame, DoaArray, Voice
 
 def show(topic, message):
     stamp = message.header.stamp
@@ -37,7 +37,7 @@ def show(topic, message):
 
 rclpy.init()
 node = rclpy.create_node("observer", namespace=sys.argv[1])
-kinds = {"audio": AudioFrame, "doa": DoaArray, "diagnostics": DiagnosticArray}
+kinds = {"audio": AudioFrame, "voices": Voice, "doa": DoaArray, "diagnostics": DiagnosticArray}
 for topic in sys.argv[2:]:
     kind = kinds[topic.split("/")[-1]]
     node.create_subscription(kind, topic, lambda message, topic=topic: show(topic, message), 1000)
@@ -149,11 +149,12 @@ def test_another_host_gets_the_results_and_no_audio(hosts, ros, playing, discove
         pytest.skip("Humble has no discovery range")
     robot, computer = hosts
     settings = {"ROS_AUTOMATIC_DISCOVERY_RANGE": discovery_range}
-    audio = ("audio", "player/audio", "shared/audio")
+    audio = ("audio", "voices", "player/audio", "shared/audio")
     peers = settings | {"ROS_STATIC_PEERS": ROBOT_ADDRESS}
     remote = Observer(ros, computer, *audio, "doa", "/diagnostics", **peers)
     local = Observer(ros, robot, *audio, **settings)
-    ros.start("localization_node", ARRAY, prefix=robot, env=ENV | settings)
+    for node in ("localization_node", "separation_node"):
+        ros.start(node, ARRAY, prefix=robot, env=ENV | settings)
     for space, share, env in (
         ("", {}, {}),
         ("/player", {"share_audio": True}, dds.loopback_environment()),  # as for `ros2 bag play`
@@ -164,9 +165,9 @@ def test_another_host_gets_the_results_and_no_audio(hosts, ros, playing, discove
 
     ros.wait(lambda: all(len(local.seen(topic)) > 10 for topic in audio), "audio on the robot")
     ros.wait(lambda: len(remote.seen("doa")) > 10 and len(remote.seen("shared/audio")) > 10)
-    for node in ("capture_node", "localization_node"):
+    for node in ("capture_node", "localization_node", "separation_node"):
         ros.wait(lambda node=node: remote.was_told(f"{ros.namespace[1:]}/{node}"), node)
-    assert not remote.seen("audio") and not remote.seen("player/audio")
+    assert [topic for topic in audio if remote.seen(topic)] == ["shared/audio"]
 
 
 @pytest.fixture

@@ -1,88 +1,68 @@
-"""What each stage earns: take it out, fit the calibration again, and score as usual.
+"""What each part of the model earns: switch it off, and score the recordings as usual.
 
     python benchmarks/ablation.py
 
-Each fit uses far fewer scenes than the shipped one, so compare the rows with the first.
+Nothing is refitted, so a row shows how much the shipped model leans on that part.
 """
 
-import os
-import pickle
-import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
-from functools import partial
-from multiprocessing import set_start_method
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
-os.environ["OPENBLAS_NUM_THREADS"] = "1"  # there is a process a core already
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tools/calibration"))
-
-import accuracy
-import fitting
-import material
 import numpy as np
 from figures import DATA, table
 
-from srpnmf_ros import Settings
-from srpnmf_ros.engine import localizer, mixture, salience, settings, steering, votes
-from srpnmf_ros.evaluation.runner import Run, run_all
-from srpnmf_ros.evaluation.scoring import total
-from srpnmf_ros.evaluation.truth import read_truth
+from srpnmf_ros import Localizer, load_array
+from srpnmf_ros.engine.model import Model, shipped_model
+from srpnmf_ros.engine.network import Network
+from srpnmf_ros.engine.tracking.counting import KINDS, Verdict
+from srpnmf_ros.evaluation import scoring
+from srpnmf_ros.evaluation.truth import Recording, read_truth
+from srpnmf_ros.evaluation.workers import in_parallel
+from srpnmf_ros.io.audio import read_audio
 
-SCENES = 700
 GROUPS = {
-    "Real sets": ("respeaker", "aira", "sisec", "leuven"),
-    "Simulated sets": ("rooms-planar", "rooms-linear", "motion", "traps"),
+    "Real rooms": ("respeaker", "aira", "sisec", "leuven"),
+    "Simulated rooms": ("rooms-planar", "rooms-linear", "motion"),
+    "Household sounds": ("life/household",),
 }
 
 
-def default(name, value):
-    definition = settings.SETTINGS[name]
-    return patch.dict(definition.__dict__, default=value)
+def muted(network: Network, outputs: list[int] | slice = slice(None)) -> Network:
+    """The same network with these outputs held at zero."""
+    weights, biases = (each.copy() for each in network.layers[-1])
+    weights[outputs] = biases[outputs] = 0
+    return Network((*network.layers[:-1], (weights, biases)))
 
 
-ABLATIONS = {
-    "Everything": [],
-    "No NMF: one atom, so one vote a frame": [default("nmf.atoms", 1)],
-    "No adaptation of the atoms": [default("nmf.adaptation", 0.0)],
-    "No mask for noise or echoes": [patch.multiple(salience, FLOOR_MARGIN=0, TAIL_SHARE=0)],
-    "No whitening": [patch.object(steering, "MICROPHONE_MISMATCH", 1e3)],
-    "All votes trusted alike": [patch.object(fitting, "_fit_trust", lambda *_: INDIFFERENT)],
-    "Peaks that can't walk": [patch.multiple(mixture, WALK_RATE=0, SYLLABLE=np.inf)],
-}
-INDIFFERENT = fitting.Network(((np.zeros((3, votes.CUES), "f4"), np.zeros((3, 1), "f4")),))
+def variants(model: Model) -> dict[str, tuple[Model, dict]]:
+    ratios = [Verdict._fields.index(kind) for kind in ("sound", "talker")]
+    never_absent = np.where(np.array(KINDS) == "absent", 1e-30, model.prior)
+    return {
+        "Everything": (model, {}),
+        "No prior: all kinds of peak alike": (model._replace(prior=(1.0,) * len(KINDS)), {}),
+        "No evidence: no peak is absent": (model._replace(prior=tuple(never_absent)), {}),
+        "No learned likelihood ratio": (model._replace(peaks=muted(model.peaks, ratios)), {}),
+        "No speech network": (model._replace(speech=muted(model.speech)), {}),
+        "All votes trusted alike": (model._replace(trust=muted(model.trust)), {}),
+        "No adaptation of the atoms": (model, {"nmf.adaptation": 0}),
+    }
 
 
-def cached(prefix: str, draw: fitting.Draw, seed: int):
-    file = Path(f"{prefix}{seed}")
-    if not file.exists():
-        file.write_bytes(pickle.dumps(draw(seed)))
-    return pickle.loads(file.read_bytes())
+def score(recording: Recording, model: Model, settings: dict):
+    samples, rate = read_audio(recording.file)
+    estimates = Localizer(load_array(recording.array), rate, settings, model=model).push(samples)
+    return scoring.score(estimates, recording.talkers, len(samples) / rate)
 
 
-def rows(folder: str) -> Iterator[list[str]]:
-    draws = [partial(cached, f"{folder}/{n}-", each) for n, each in enumerate(material.draws(DATA))]
-    arrays = [*accuracy.LEVEL, *accuracy.SHAPES.values()]
-    fresh = accuracy.scenes(90, arrays) + accuracy.scenes(30, walkers=1, machines=1)
-    for name, changes in ABLATIONS.items():
-        with ExitStack() as stack:
-            for change in changes:
-                stack.enter_context(change)
-            fitted = fitting.fit(*draws, SCENES, Settings())
-            stack.enter_context(patch.object(localizer, "shipped_calibration", return_value=fitted))
-            scores = [*map(shared_score, GROUPS.values()), total(accuracy.scores(fresh))]
-        yield [name, *(f"{each.f:.3f} / {each.count_accuracy:.2f}" for each in scores)]
-
-
-def shared_score(sets):
-    recordings = [each for name in sets for each in read_truth(DATA / name / "truth.yaml")]
-    with run_all([(each, Run("defaults")) for each in recordings]) as outcomes:
-        return total(each.score for each in outcomes)
+def rows() -> Iterator[list[str]]:
+    for name, variant in variants(shipped_model()).items():
+        cells = []
+        for sets in GROUPS.values():
+            recordings = [each for set_ in sets for each in read_truth(DATA / set_ / "truth.yaml")]
+            with in_parallel(score, [(each, *variant) for each in recordings]) as scores:
+                total = scoring.total(scores)
+            cells.append(f"{total.f:.3f} / {total.count_accuracy:.2f}")
+        yield [name, *cells]
 
 
 if __name__ == "__main__":
-    set_start_method("fork")  # so that the workers see the patches
-    with TemporaryDirectory() as scratch:
-        table("F / count accuracy", ["", *GROUPS, "Fresh scenes"], rows(scratch))
+    table("F / count accuracy", ["", *GROUPS], rows())

@@ -1,4 +1,4 @@
-"""The letter's experiments, the counters beside each other, and the sampler beside dynesty."""
+"""Escolano's experiments, the counters beside each other, and the sampler beside dynesty."""
 
 import time
 
@@ -12,7 +12,7 @@ from srpnmf_ros.acoustics.geometry import unit_vectors
 from srpnmf_ros.engine.tracking.nested import nested_sampling
 from srpnmf_ros.evaluation.scene import random_scene
 from srpnmf_ros.published.clip import Arc
-from srpnmf_ros.published.counting import LetterMixture
+from srpnmf_ros.published.counting import EscolanoMixture
 
 TAKES = 6
 PLACES = {  # Table I: degrees and metres
@@ -24,7 +24,7 @@ TABLE_II = {  # log-evidence and BIC for 1 to 5 sources
     "E2": ((54.7, 70.3, 72.9, 76.6, 76.3), (109.1, 142.3, 145.0, 148.0, 143.3)),
 }
 TABLE_III = {"E1": (68.3, 148.2), "E2": (50.2, 67.0, 114.0, 146.1)}
-# 248.64 m³, and long enough for the letter's 30 bins.
+# 248.64 m³, and long enough for Escolano's 30 bins.
 ROOM = {
     "room": (11.1, 7.0, 3.2),
     "place": (5.4, 3.4, 1.5),
@@ -48,7 +48,7 @@ def experiments() -> None:
             [[(f.evidence.log_evidence, f.bic) for f in each.values()] for each in fits]
         )
         for kind, theirs, values in zip(("log Z", "BIC"), TABLE_II[name], ours.T, strict=True):
-            evidence.append([name, f"{kind}, the letter", *theirs])
+            evidence.append([name, f"{kind}, Escolano", *theirs])
             evidence.append(
                 [name, f"{kind}, ours", *(f"{v.mean():.1f} ± {v.std():.1f}" for v in values)]
             )
@@ -63,12 +63,12 @@ def experiments() -> None:
     table(
         f"Mean and spread over {TAKES} takes (simulated)", ["", "Sources", *range(1, 6)], evidence
     )
-    header = ["", "Our counts", "Truth", "The letter", "Ours at the true count, median"]
+    header = ["", "Our counts", "Truth", "Escolano", "Ours at the true count, median"]
     table("Counts and angles", header, answers)
 
 
 def counting() -> None:
-    """The letter's counter, and ours on SRP-NMF's votes."""
+    """Escolano's counter, and ours on SRP-NMF's votes."""
     pentagon = MicArray(0.05 * unit_vectors(np.radians(np.arange(0, 360, 72))))
     sets = {name: list(recorded(name)) for name in REAL_SETS}
     for name, array in {"5 in a circle": pentagon, "3 in a line": line(3, 0.1)}.items():
@@ -88,7 +88,7 @@ def against_dynesty() -> None:
     """The two-source model of E1, with enough live points to match dynesty's error."""
     case = take("E1", 0)
     histogram = case.locate("gcc-bayes").profile
-    likelihood = LetterMixture(
+    likelihood = EscolanoMixture(
         Arc.of(case.array), histogram.azimuths, histogram.heights
     ).log_likelihood
 

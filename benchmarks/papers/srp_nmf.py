@@ -14,7 +14,7 @@ from srpnmf_ros.engine.frontend.nmf import factorize, update_activations, update
 from srpnmf_ros.evaluation.scene import Scene
 from srpnmf_ros.evaluation.scoring import score_clip, total
 from srpnmf_ros.published import METHODS, srp
-from srpnmf_ros.published.clip import GRID_STEP, Clip, Framing
+from srpnmf_ros.published.clip import GRID_STEP, Clip, ClipFraming
 from srpnmf_ros.published.result import highest_peaks, sources_at
 
 SCENES = 12  # for each simulated set-up
@@ -70,7 +70,7 @@ SUPERVISED_SETUPS = ("AACHEN", "AACHEN, 4 × 4 cm", "UGENT")  # as in the paper
 
 def harmonics() -> None:
     """Section 5.1, which gives neither the fundamentals nor the angles."""
-    array, framing = line(2, 0.12), Framing()
+    array, framing = line(2, 0.12), ClipFraming()
     rows = []
     for truth in ((60, 90), (70, 90), (80, 95), (40, 120)):
         times = np.arange(1024)[:, None] / 16000
@@ -126,7 +126,7 @@ def _trial(
     """SRP-NMF's scores with this factorizer, and measures of its atoms and votes."""
     scores, measures = [], []
     for case in cases:
-        clip = Clip.of(case.samples, case.sample_rate, case.array, 343, Framing(), GRID_STEP)
+        clip = Clip.of(case.samples, case.sample_rate, case.array, 343, ClipFraming(), GRID_STEP)
         dictionary, activations = factorizer(
             srp.mean_magnitudes(clip), atoms=atoms, beta=value, iterations=srp.ITERATIONS
         )

@@ -18,11 +18,11 @@ class FreeField:
     """Microphones with nothing between them."""
 
     def __init__(self, positions: Reals, speed_of_sound: float) -> None:
-        self.positions, self._speed = positions, speed_of_sound
+        self.positions, self.speed_of_sound = positions, speed_of_sound
 
     def towards(self, directions: Reals, frequencies: Reals) -> Spectra:
         """Equation 3: steering vectors [frequency, mic, direction] for directions[n, xyz]."""
-        lead = (self.positions - self.positions.mean(axis=0)) @ directions.T / self._speed
+        lead = (self.positions - self.positions.mean(axis=0)) @ directions.T / self.speed_of_sound
         phase = np.float32(2 * np.pi * frequencies[:, None, None]) * np.float32(lead)
         vectors = np.empty(phase.shape, np.complex64)
         vectors.real, vectors.imag = np.cos(phase), np.sin(phase)
@@ -30,7 +30,9 @@ class FreeField:
 
     def diffuse(self, frequencies: Reals) -> Reals:
         """The coherence [frequency, mic, mic] of sound that comes from everywhere."""
-        return np.sinc(2 * frequencies[:, None, None] * distances(self.positions) / self._speed)
+        return np.sinc(
+            2 * frequencies[:, None, None] * distances(self.positions) / self.speed_of_sound
+        )
 
 
 class Sphere:
@@ -40,7 +42,7 @@ class Sphere:
     """
 
     def __init__(self, positions: Reals, speed_of_sound: float) -> None:
-        self.positions, self._speed = positions, speed_of_sound
+        self.positions, self.speed_of_sound = positions, speed_of_sound
 
     @cached_property
     def _radius(self) -> float:
@@ -62,7 +64,9 @@ class Sphere:
 
     def _modes(self, frequencies: Reals) -> NDArray[np.complex128]:
         """The strength [frequency, order] of each spherical harmonic on the surface."""
-        size = np.maximum(2 * np.pi * frequencies[:, None] * self._radius / self._speed, 0.01)
+        size = np.maximum(
+            2 * np.pi * frequencies[:, None] * self._radius / self.speed_of_sound, 0.01
+        )
         order = np.arange(int(size.max()) + SPARE_ORDERS)
         needed = order < size + SPARE_ORDERS  # the rest would overflow
         slope = spherical_jn(order * needed, size, True) - 1j * spherical_yn(

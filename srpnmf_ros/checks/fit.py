@@ -26,7 +26,7 @@ FADING_SLACK = 0.25  # nepers by which unequal gains may hide a source's nearnes
 NEAREST = 0.3  # m; a source may be so near a microphone, however little it fades
 
 
-class Fit(NamedTuple):
+class DelayFit(NamedTuple):
     """For each wave front."""
 
     misfit: Reals  # in tolerances
@@ -58,7 +58,7 @@ class Geometry:
         self._longest = LONGEST_LINE if array.shape is Shape.LINE and self.spare else LONGEST
         self._tolerance = TOLERANCE[0] + TOLERANCE[1] * array.aperture
 
-    def fit(self, leads: Reals, fading: Reals) -> Fit:
+    def fit(self, leads: Reals, fading: Reals) -> DelayFit:
         """To leads[..., front, mic] and fading[front]."""
         leads = leads - leads.mean(axis=-1, keepdims=True)
         span = np.ptp(leads, axis=-1)
@@ -82,7 +82,7 @@ class Geometry:
         too_short = (length < SHORTEST) & (np.abs(fading) < SHADOW / 2) & self._solid
         # Fronts that are over by little, or all but simultaneous, say nothing of the size.
         too_long &= span * (1 - 1 / np.maximum(length, 1)) > 2 * self._tolerance
-        return Fit(misfit, length, too_long, too_short & (span > 2 * self._tolerance))
+        return DelayFit(misfit, length, too_long, too_short & (span > 2 * self._tolerance))
 
     def explain(self, leads: Reals, fading: Reals) -> Finding | None:
         """The simplest cause of wave fronts that are wrong. None if they are only a little off."""

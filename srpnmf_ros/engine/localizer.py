@@ -13,9 +13,9 @@ from srpnmf_ros.checks.faults import Fault, warn
 from srpnmf_ros.config.settings import SETTINGS, Settings
 from srpnmf_ros.engine.diagnosis import Diagnosis
 from srpnmf_ros.engine.estimate import Estimate
+from srpnmf_ros.engine.model import Model, shipped_model
 from srpnmf_ros.engine.motion import Trajectory
 from srpnmf_ros.engine.mount import mounting
-from srpnmf_ros.engine.network import shipped_calibration
 from srpnmf_ros.engine.pipeline import Pipeline
 from srpnmf_ros.engine.tracking.mixture import BINS
 from srpnmf_ros.errors import InputError
@@ -39,12 +39,13 @@ class Localizer:
         *,
         first_id: int = 1,
         on_fault: Callable[[Fault], object] = warn,
+        model: Model | None = None,
     ) -> None:
         if not isinstance(array, MicArray):
             raise InputError("The array must be a MicArray, such as `load_array` returns.")
         as_sample_rate(sample_rate)
         self.array, self.sample_rate = array, sample_rate
-        self._pipeline = Pipeline(array, sample_rate, Settings(settings), shipped_calibration())
+        self._pipeline = Pipeline(array, sample_rate, Settings(settings), model or shipped_model())
         self._pipeline.tracker.next_id = first_id
         self._channels = list(array.channels or range(len(array)))
         self._periods: Periods | None = None
@@ -111,10 +112,10 @@ class Localizer:
     def vote_map(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Azimuths round the circle, and the weight of the latest period's votes for each."""
         mixture, view = self._pipeline.tracker.mixture, self._pipeline.tracker.view
-        bearings, heights = mixture.bearings[0].tolist(), mixture.heights[0].tolist()
+        bearings, heights = mixture.window.bearings[0].tolist(), mixture.window.heights[0].tolist()
         x, y, _ = np.transpose(list(map(view.direction, bearings, heights)))
         edges = np.linspace(-np.pi, np.pi, 2 * BINS + 1)
-        mass, _ = np.histogram(wrap(np.arctan2(y, x)), edges, weights=mixture.weights[0])
+        mass, _ = np.histogram(wrap(np.arctan2(y, x)), edges, weights=mixture.window.weights[0])
         return (edges[1:] + edges[:-1]) / 2, mass.astype(float)
 
     def _array_pose(self, pose: Pose | None, yaw: float | None) -> Pose | None:

@@ -37,7 +37,7 @@ def excerpt(audio: Audio, rate: int, offset: float, frames: int, *, loop: bool) 
     if not len(loud):
         name = "A sound" if isinstance(audio, np.ndarray) else audio
         raise InputError(f"{name} is silent. Give a recording in which something can be heard.")
-    first = loud[np.searchsorted(loud, offset * rate % (loud[-1] + 1))]
+    first = loud[np.searchsorted(loud, int(offset * rate) % (loud[-1] + 1))]
     last = loud[-1] + round(FRAME * rate)
     if loop:
         played = np.resize(np.roll(samples[loud[0] : last], loud[0] - first), frames)

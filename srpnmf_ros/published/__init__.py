@@ -1,7 +1,6 @@
 """The papers' batch methods and their baselines: one estimate for a whole clip."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,10 @@ from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.errors import InputError, unknown
-from srpnmf_ros.published.clip import Clip, Framing
+from srpnmf_ros.published.clip import Clip, ClipFraming
 from srpnmf_ros.published.methods import METHODS, Request
 from srpnmf_ros.published.result import Result, sources_at
+from srpnmf_ros.values import as_sample_rate
 
 __all__ = ["MAX_DURATION", "METHODS", "STREAMING", "Result", "check_size", "locate", "method_named"]
 
@@ -46,8 +46,7 @@ def locate(
     chosen, values = METHODS[name], Settings(settings)
     clean = list(clean) if clean is not None and chosen.supervised else []
     _check_request(name, sources, len(clean), subsample)
-    if not (isinstance(sample_rate, Real) and 8000 <= sample_rate <= 96000):
-        raise InputError(f"The sample rate must be 8000 to 96000 Hz; got {sample_rate!r}.")
+    sample_rate = as_sample_rate(sample_rate)
 
     stream = _checked(samples, 2, "The audio", chosen.framing, sample_rate)
     microphones = stream[:, array.channels_in(stream.shape[1])]
@@ -121,7 +120,7 @@ def _check_request(name: str, sources: int | None, voices: int, subsample: bool)
 
 
 def _checked(
-    samples: ArrayLike, axes: int, what: str, framing: Framing, sample_rate: float
+    samples: ArrayLike, axes: int, what: str, framing: ClipFraming, sample_rate: float
 ) -> NDArray[Any]:
     audio = np.asarray(samples)
     if audio.ndim != axes or audio.dtype.kind not in "fi":

@@ -39,7 +39,7 @@ class Arc:
 
 
 @dataclass(frozen=True)
-class Framing:
+class ClipFraming:
     """Frames at half overlap, under a power of the periodic Hann window."""
 
     duration: float = 1024 / PAPER_RATE  # s
@@ -78,7 +78,7 @@ class Clip:
         sample_rate: float,
         array: MicArray,
         speed_of_sound: float,
-        framing: Framing,
+        framing: ClipFraming,
         step: float,
     ) -> "Clip":
         """From samples[sample, mic], with azimuths `step` apart."""

@@ -1,4 +1,4 @@
-"""Laplacian mixtures on a histogram of azimuths: the letter's, and ours for the other methods."""
+"""Laplacian mixtures on a histogram of azimuths: Escolano's, and ours for the other methods."""
 
 import math
 from abc import ABC, abstractmethod
@@ -16,17 +16,17 @@ Doubles = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Fit:
+class MixtureFit:
     """One count's mixture, fitted to a histogram."""
 
     evidence: Evidence
-    bic: float  # with the letter's sign: larger is better
+    bic: float  # with Escolano's sign: larger is better
     centres: Doubles  # [source], azimuths of the likeliest mixture
     centre_samples: Doubles  # [sample, source], from the posterior, in no fixed order
     curve: Doubles  # [bin], votes that the likeliest mixture expects
 
 
-class Mixture(ABC):
+class HistogramMixture(ABC):
     """A model of the histogram. A point of the unit cube holds each source's centre, then each
     one's width, then each one's height, then `shared` more parameters."""
 
@@ -48,10 +48,10 @@ class Mixture(ABC):
     def posterior(self, log_evidence: Doubles) -> Doubles:
         """The probability of each count, from the evidence for 0, 1, 2, … sources."""
 
-    def fit(self, count: int, seed: int = 0) -> Fit:
+    def fit(self, count: int, seed: int = 0) -> MixtureFit:
         dimensions = 3 * count + self.shared
         evidence = nested_sampling(self.log_likelihood, dimensions, live=self.live, seed=seed)
-        return Fit(
+        return MixtureFit(
             evidence,
             bic=2 * evidence.best_log_likelihood - dimensions * math.log(len(self.votes)),
             centres=self.arc.start + self.arc.span * evidence.best[:count],
@@ -70,8 +70,8 @@ class Mixture(ABC):
         return offsets, widths[:, :, None], heights[:, None, :]
 
 
-class LetterMixture(Mixture):
-    """Section IV.B, with the Student-t likelihood. The letter says only that priors are uniform."""
+class EscolanoMixture(HistogramMixture):
+    """Section IV.B, with the Student-t likelihood. Escolano says only that priors are uniform."""
 
     live = 1000
     WIDTHS = (math.radians(1), math.radians(20))
@@ -99,7 +99,7 @@ class LetterMixture(Mixture):
         return math.lgamma(half) - math.log(2) - half * np.log(error / (2 * np.pi))
 
     def posterior(self, log_evidence: Doubles) -> Doubles:
-        """Equation 7. The simplest competitive model takes the others' share, as the letter takes
+        """Equation 7. The simplest competitive model takes the others' share, as Escolano takes
         their further Laplacians for reflections."""
         shares = _normalised(log_evidence)
         competitive = log_evidence >= log_evidence.max() - self.COMPETITIVE
@@ -108,8 +108,8 @@ class LetterMixture(Mixture):
         return probabilities
 
 
-class BackgroundMixture(Mixture):
-    """The letter's mixture, with what it lacks to count in a room.
+class BackgroundMixture(HistogramMixture):
+    """Escolano's mixture, with what it lacks to count in a room.
 
     Under the Laplacians lies a background: a level floor, and the votes that this array casts in
     diffuse noise and in its own hiss. Each Laplacian stands on a skirt, a wider one of the votes

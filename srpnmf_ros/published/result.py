@@ -8,7 +8,7 @@ import numpy as np
 from srpnmf_ros.acoustics.geometry import unit_vectors, wrap
 from srpnmf_ros.engine.estimate import Estimate, Source
 from srpnmf_ros.published.clip import GRID_STEP
-from srpnmf_ros.published.counting import Doubles, Fit, Mixture
+from srpnmf_ros.published.counting import Doubles, HistogramMixture, MixtureFit
 
 NEAR = np.radians(10)  # azimuths this close belong to one talker
 
@@ -20,7 +20,9 @@ class Profile:
     azimuths: Doubles  # ascending, and so not wrapped
     heights: Doubles
     quantity: str  # what the heights are
-    fits: Mapping[int, Fit] = field(default_factory=dict)  # by count, where mixtures were fitted
+    fits: Mapping[int, MixtureFit] = field(
+        default_factory=dict
+    )  # by count, where mixtures were fitted
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Peak:
+class Direction:
     """A talker's azimuth."""
 
     azimuth: float
@@ -42,31 +44,31 @@ class Peak:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Answer:
     """What a method makes of a clip."""
 
-    peaks: list[Peak]
+    peaks: list[Direction]
     profile: Profile
     probabilities: Doubles | None = None  # of each count, if the method counted
 
 
-def highest_peaks(azimuths: Doubles, heights: Doubles, count: int) -> list[Peak]:
+def highest_peaks(azimuths: Doubles, heights: Doubles, count: int) -> list[Direction]:
     """Up to `count` local maxima, highest first. A peak's spread is its width above its foot."""
     offsets = np.abs(wrap(azimuths[:, None] - azimuths))
     beside = np.where(offsets < 1.5 * GRID_STEP, heights, -np.inf).max(axis=1)
     free = (heights >= beside) & (heights > heights.min() + 1e-5 * np.abs(heights).max())
-    peaks: list[Peak] = []
+    peaks: list[Direction] = []
     while free.any() and len(peaks) < count:
         top = np.where(free, heights, -np.inf).argmax()
         near = offsets[top] < NEAR - GRID_STEP / 2
         excess = heights[near] - heights[near].min() + np.finfo(float).tiny
         variance = np.average(offsets[top, near] ** 2, weights=excess) + GRID_STEP**2 / 12
-        peaks.append(Peak(azimuths[top], np.sqrt(variance)))
+        peaks.append(Direction(azimuths[top], np.sqrt(variance)))
         free &= ~near
     return peaks
 
 
-def fitted(mixture: Mixture, counts: Iterable[int]) -> Finding:
+def fitted(mixture: HistogramMixture, counts: Iterable[int]) -> Answer:
     """The centres of the most probable count's mixture, with their posterior spread.
 
     A centre's probability is that of a talker near it, over all counts.
@@ -84,18 +86,18 @@ def fitted(mixture: Mixture, counts: Iterable[int]) -> Finding:
         spread = np.hypot(np.quantile(np.abs(_nearest(fits[best], centre)), 0.68), rounding)
         near = {n: np.mean(np.abs(_nearest(fit, centre)) < NEAR) for n, fit in fits.items() if n}
         belief = sum(probabilities[n] * share for n, share in near.items())
-        peaks.append(Peak(centre, float(spread), min(1.0, float(belief))))
+        peaks.append(Direction(centre, float(spread), min(1.0, float(belief))))
     peaks.sort(key=lambda peak: -peak.probability)
-    return Finding(peaks, Profile(mixture.azimuths, mixture.votes, "votes", fits), probabilities)
+    return Answer(peaks, Profile(mixture.azimuths, mixture.votes, "votes", fits), probabilities)
 
 
-def _nearest(fit: Fit, azimuth: float) -> Doubles:
+def _nearest(fit: MixtureFit, azimuth: float) -> Doubles:
     """From an azimuth to each posterior sample's nearest centre."""
     offsets = wrap(fit.centre_samples - azimuth)
     return offsets[np.arange(len(offsets)), np.abs(offsets).argmin(axis=1)]
 
 
-def sources_at(peaks: Iterable[Peak], ambiguous: bool) -> tuple[Source, ...]:
+def sources_at(peaks: Iterable[Direction], ambiguous: bool) -> tuple[Source, ...]:
     """Only level directions are searched, so elevation is unknown."""
     return tuple(
         Source(

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from rooms import RATE, SQUARE, heard, share
 
 from srpnmf_ros import Localizer
-from srpnmf_ros.engine.frontend.votes import CUES, Votes
+from srpnmf_ros.engine.frontend import cues
+from srpnmf_ros.engine.frontend.votes import Votes
 from srpnmf_ros.engine.tracking.counting import Peak, count_posterior
 from srpnmf_ros.engine.tracking.evidence import NestedEvidence, laplace_evidence
 from srpnmf_ros.engine.tracking.mixture import Mixture
@@ -34,9 +35,8 @@ def test_laplaces_evidence_is_near_nested_samplings():
         talkers = random.laplace([0.5, 0.5, 0.5, 0.2], 0.01)
         bearings = np.append(talkers, random.random(8)).astype(np.float32)
         mixture.advance(1)
-        mixture.add(
-            Votes(bearings, ones / 2, ones / 100, ones, ones, np.ones((CUES, 12)), ones, ones), 0
-        )
+        table = np.ones((len(cues.NAMES), 12))
+        mixture.add(Votes(bearings, ones, ones, ones, table, 1.0, ones / 2, ones / 100), 0)
         mixture.refit()
     fit = [mixture.refit() for _ in range(10)][-1]
     fast = laplace_evidence(mixture, fit)

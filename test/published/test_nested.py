@@ -5,7 +5,7 @@ import pytest
 
 from srpnmf_ros.engine.tracking.nested import nested_rounds, nested_sampling
 from srpnmf_ros.published.clip import Arc
-from srpnmf_ros.published.counting import LetterMixture
+from srpnmf_ros.published.counting import EscolanoMixture
 
 
 def gaussian(points, centre=0.5, width=0.03):
@@ -98,7 +98,7 @@ def test_agrees_with_dynesty_on_the_letters_model():
     dynesty = pytest.importorskip("dynesty")
     random = np.random.default_rng(0)
     angles = np.concatenate([random.laplace(1.2, 0.1, 500), random.laplace(2.4, 0.15, 400)])
-    model = LetterMixture(Arc(0.0, closed=False), angles, np.ones(len(angles)))
+    model = EscolanoMixture(Arc(0.0, closed=False), angles, np.ones(len(angles)))
     sampler = dynesty.NestedSampler(
         lambda point: model.log_likelihood(point[None])[0],
         lambda cube: cube,

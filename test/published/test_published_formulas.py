@@ -9,8 +9,8 @@ import pytest
 from srpnmf_ros import MicArray
 from srpnmf_ros.acoustics.geometry import unit_vectors
 from srpnmf_ros.published import bss_locate, srp
-from srpnmf_ros.published.clip import Arc, Clip, Framing
-from srpnmf_ros.published.counting import BackgroundMixture, LetterMixture
+from srpnmf_ros.published.clip import Arc, Clip, ClipFraming
+from srpnmf_ros.published.counting import BackgroundMixture, EscolanoMixture
 from srpnmf_ros.published.result import fitted, highest_peaks
 
 ARRAY = MicArray([[0, 0, 0], [0.1, 0, 0], [0.02, 0.07, 0]])
@@ -20,7 +20,7 @@ HALF = Arc(0.0, closed=False)
 @pytest.fixture(scope="module")
 def clip():
     samples = np.random.default_rng(0).standard_normal((2560, 3), np.float32)
-    return Clip.of(samples, 16000, ARRAY, 343, Framing(), np.radians(45))
+    return Clip.of(samples, 16000, ARRAY, 343, ClipFraming(), np.radians(45))
 
 
 def pairs(clip):
@@ -86,7 +86,7 @@ def test_peaks_wrap_and_a_shoulder_is_not_one():
 
 def test_the_letters_likelihood():
     angles = np.random.default_rng(0).uniform(0, np.pi, 100)
-    model = LetterMixture(HALF, angles, np.ones(100))
+    model = EscolanoMixture(HALF, angles, np.ones(100))
     data, _ = np.histogram(angles, 10, (0, np.pi))
     curve = 0.8 * np.exp(-np.abs(np.arange(9, 180, 18) - 45) / 10.5)
     error = np.sum((data / data.max() - curve) ** 2)
@@ -103,7 +103,7 @@ def test_the_letters_likelihood():
     ],
 )
 def test_the_simplest_competitive_model_is_the_mode(evidence, count):
-    model = LetterMixture(HALF, np.ones(1), np.ones(1))
+    model = EscolanoMixture(HALF, np.ones(1), np.ones(1))
     probabilities = model.posterior(np.array([-np.inf, *evidence]))
     assert (probabilities.argmax(), probabilities.sum()) == (count, pytest.approx(1))
 

@@ -58,7 +58,7 @@ def assert_found(estimate, azimuths, tolerance=3.0):
 @pytest.mark.parametrize("method", METHODS)
 def test_finds_two_talkers_on_every_geometry(method, geometry):
     array, azimuths = GEOMETRIES[geometry]
-    # The letter's √n bins need a longer clip, in which they are still 16° wide on a whole circle.
+    # Escolano's √n bins need a longer clip, in which they are still 16° wide on a whole circle.
     duration, tolerance = (6.4, 16) if method == "gcc-bayes" else (1.6, 3)
     samples, clean = talk(array, azimuths, duration=duration)
     few = {"nmf.iterations": 20}

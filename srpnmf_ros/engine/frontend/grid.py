@@ -8,8 +8,10 @@ from srpnmf_ros.acoustics.spectra import Floats
 
 COARSEST_STEP = 0.16  # as a direction cosine, or in radians
 MAX_LOBES = {Shape.LINE: 70.0, Shape.PLANE: 6.0, Shape.SPACE: 3.8}  # bounds the number of cells
+DETOUR = 1.3  # the way round a sphere from side to side, over the way through it
 
-# From a stencil: the slope and the curvature along each coordinate, the height, both curvatures.
+# What a stencil gives: along each coordinate a slope and a curvature; the height; both curvatures.
+_SLOPES, _CURVATURES, _HEIGHT, _SHARPNESS = slice(0, 2), slice(2, 4), 4, 5
 _PARABOLAS = np.array(
     [
         [0, -0.5, 0.5, 0, 0],
@@ -25,7 +27,7 @@ _PARABOLAS = np.array(
 
 def shortest_wavelength(array: MicArray) -> float:
     """Wide arrays give up their top frequencies, which position errors blur first."""
-    return array.aperture / MAX_LOBES[array.shape]
+    return array.aperture * (DETOUR if array.body else 1) / MAX_LOBES[array.shape]
 
 
 def _cells_per_lobe(array: MicArray) -> float:
@@ -38,6 +40,7 @@ class Grid:
 
     Its coordinates are direction cosines along a line or in a plane, and azimuth and elevation in
     space. Cosines run a cell past ±1, so that a talker at the horizon is a peak and not an edge.
+    Round a solid body, delays grow with the angle itself, so there 1 stands for a right angle.
     """
 
     def __init__(self, array: MicArray, wavelength: float) -> None:
@@ -45,6 +48,8 @@ class Grid:
         self._axes = array.axes[:2].T.astype(np.float32)
         self._facing = array.facing[:, None].astype(np.float32)
         self._step = min(COARSEST_STEP, wavelength / array.aperture / _cells_per_lobe(array))
+        self._on_body = array.body is not None and array.shape is not Shape.SPACE
+        self._step /= np.pi / 2 if self._on_body else 1
         reach = {Shape.LINE: (1, 0), Shape.PLANE: (1, 1), Shape.SPACE: (np.pi, np.pi / 2)}
         first, second = (int(np.ceil(r / self._step)) + bool(r) for r in reach[array.shape])
         cells = np.mgrid[-first : first + 1, -second : second + 1].reshape(2, -1).T
@@ -65,13 +70,18 @@ class Grid:
         best = responses.argmax(axis=1)
         rows = np.arange(0, responses.size, responses.shape[1])
         fit = _PARABOLAS.dot(responses.take(self._stencils.take(best, axis=1) + rows))
-        cells = self._cells.take(best, axis=1) + fit[:2] / np.maximum(fit[2:4], 1e-6)
-        return best, self._directions(cells), fit[4], fit[5]
+        cells = self._cells.take(best, axis=1) + fit[_SLOPES] / np.maximum(fit[_CURVATURES], 1e-6)
+        return best, self._directions(cells), fit[_HEIGHT], fit[_SHARPNESS]
 
     def _directions(self, cells: Floats) -> Floats:
         """[xyz, cell]"""
         coordinates = cells * self._step
         if self._shape is Shape.SPACE:
             return unit_vectors(*coordinates).T.astype(np.float32)
-        outward = np.sqrt(np.maximum(1 - np.hypot(*coordinates) ** 2, 0))
+        radius = np.hypot(*coordinates)
+        if self._on_body:
+            coordinates = coordinates * (np.pi / 2 * np.sinc(radius / 2))
+            outward = np.abs(np.cos(np.pi / 2 * radius))
+        else:
+            outward = np.sqrt(np.maximum(1 - radius**2, 0))
         return self._axes.dot(coordinates) + self._facing * outward

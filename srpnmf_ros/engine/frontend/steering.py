@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.linear import product
 from srpnmf_ros.acoustics.response import Response
-from srpnmf_ros.acoustics.spectra import Floats, Spectra
+from srpnmf_ros.acoustics.spectra import Floats, Spectra, phat
 
 MICROPHONE_MISMATCH = 0.15  # power that the microphones don't share, relative to diffuse sound
 INTERPOLATION_ERROR = 2.5e-3  # share of the response's power that the probes may miss
@@ -24,7 +24,7 @@ class SteeredResponse:
         self, response: Response, directions: Floats, frequencies: NDArray[np.float64]
     ) -> None:
         def whitened(towards: Floats, bins: slice) -> Spectra:
-            vectors = response.towards(towards, frequencies[bins])
+            vectors = phat(response.towards(towards, frequencies[bins]))
             vectors = (whitener[bins] @ vectors.view(np.float32)).view(np.complex64)
             return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
@@ -44,10 +44,12 @@ class SteeredResponse:
     def at_probes(self, phases: Spectra, weights: Floats) -> Floats:
         """Squared columns of the table, summed over each group: [group, frame, 1, column].
 
-        From phases[bin, frame, mic] and weights[frame, group, bin].
+        From phases[frame, mic, bin] and weights[frame, group, bin].
         """
         (frames, groups, size), parts = weights.shape, len(self._ones)
-        phases = np.ascontiguousarray(phases.reshape(groups, size, frames, -1).swapaxes(1, 2))
+        phases = np.ascontiguousarray(
+            phases.reshape(frames, -1, groups, size).transpose(2, 0, 3, 1)
+        )
         powers = product(phases.view(np.float32).reshape(groups, -1, parts), self._table)
         np.square(powers, out=powers)
         whole = (powers[:, :, -parts:] @ self._ones).reshape(groups, frames, 1, size) + 1e-6

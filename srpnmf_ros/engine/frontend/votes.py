@@ -2,118 +2,131 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from srpnmf_ros.acoustics.geometry import MicArray
 from srpnmf_ros.acoustics.linear import product
-from srpnmf_ros.acoustics.response import response_of
+from srpnmf_ros.acoustics.response import Response
 from srpnmf_ros.acoustics.spectra import HOP_TIME, TINY, Floats, Framing, Spectra
+from srpnmf_ros.engine.frontend import cues
 from srpnmf_ros.engine.frontend.grid import Grid
 from srpnmf_ros.engine.frontend.salience import Salience
+from srpnmf_ros.engine.frontend.speech import Speech
 from srpnmf_ros.engine.frontend.steering import SteeredResponse
 from srpnmf_ros.engine.mount import Mount
+from srpnmf_ros.engine.network import Network, read
 
 VOTES_PER_FRAME = 7  # on average; the atoms with the most fresh sound are the active ones
 NARROWEST, WIDEST = 1 / 360, 14 / 360  # turns; a vote any vaguer is a stray
 LEAN = 5 / 360  # turns; the scale of the pull that floor and ceiling echoes have on a line
-CUES = 23
 
 
 class Votes(NamedTuple):
     """One period's votes."""
 
     bearings: Floats  # turns
-    weights: Floats
-    widths: Floats  # turns
     heights: Floats  # the sine of the elevation
     sides: Floats  # the sine of the angle from broadside; 0 for an array that hears all round
-    cues: Floats  # [cue, vote]: what tells a talker's vote from a stray one
     ages: Floats  # s before the period's end
-    directions: Floats  # [xyz, vote] in the array's frame
+    cues: Floats  # [cue, vote], in the order of `cues.NAMES`
+    voiced: float  # the chance that anyone has just spoken, from any direction
+    weights: Floats | float = 1.0
+    widths: Floats | float = WIDEST  # turns
 
-
-def read_trust(outputs: Floats) -> tuple[Floats, Floats, Floats]:
-    """The chance that each vote is a talker's and, if so, its spread and its pull to broadside."""
-    trust, breadth = expit(outputs[:2])
-    return trust, NARROWEST * (WIDEST / NARROWEST) ** breadth, LEAN * outputs[2]
+    def weighed(self, trust: Network) -> Votes:
+        """With the chance that each is a source's and, if so, its spread and its lean undone."""
+        odds, breadth, pull = trust(self.cues)
+        return self._replace(
+            bearings=self.bearings + LEAN * pull * self.sides,
+            weights=expit(odds) ** 2,  # squared, since neighbouring votes err together
+            widths=NARROWEST * (WIDEST / NARROWEST) ** expit(breadth),
+        )
 
 
 class Voter:
     def __init__(
-        self,
-        array: MicArray,
-        up_axis: Sequence[float],
-        framing: Framing,
-        speed_of_sound: float,
-        trust: Callable[[Floats], Floats],
+        self, array: MicArray, response: Response, up_axis: Sequence[float], framing: Framing
     ) -> None:
         self.mount = Mount(array, up_axis)
         self.capacity = VOTES_PER_FRAME * framing.frames
-        self._trust, self._ages, frequencies = trust, framing.ages, framing.frequencies
-        self._grid = Grid(array, speed_of_sound / frequencies[-1])
-        response = response_of(array, speed_of_sound)
-        self._response = SteeredResponse(response, self._grid.directions.T, frequencies)
-        self._company = np.exp(np.abs(self._ages[:, None] - self._ages) / -HOP_TIME)
-        self._geometry = self._geometric_cues()
+        self._framing, frequencies = framing, framing.frequencies
+        self._grid = Grid(array, response.speed_of_sound / frequencies[-1])
+        self._steering = SteeredResponse(response, self._grid.directions.T, frequencies)
+        self._company = np.exp(np.abs(framing.ages[:, None] - framing.ages) / -HOP_TIME)
+        self._octaves = np.log2(frequencies / 2000, dtype=np.float32)
+        self._sides, self._cell_cues = self._survey()
 
     def vote(
-        self, phases: Spectra, salience: Salience, atoms: Floats, activations: Floats
+        self,
+        phases: Spectra,
+        salience: Salience,
+        speech: Speech,
+        atoms: Floats,
+        activations: Floats,
     ) -> Votes:
         """Steer each active atom's share of the bins, and take its best direction."""
+        heard, frames = cues.Spectrum(salience, speech, self._octaves), len(speech.now)
         # An atom's share of a group is atoms * activations / model. Dividing the groups by the
         # model leaves a plain product with the atoms.
-        per_model = np.reciprocal(activations.T.dot(atoms.T) + TINY)
-        by_group = (salience.sums * per_model).reshape(-1, len(atoms))
-        sums = product(by_group, atoms).reshape(-1, activations.size)  # [sum, frame * atom]
-        fresh_bins = sums[1] * activations.T.ravel()
-        active = fresh_bins.argsort()[-self.capacity :]
+        per_model = np.reciprocal(activations.T.dot(atoms.T) + TINY)  # [frame, group]
+        fresh = salience.fresh * per_model
+        by_atom = fresh.dot(atoms)
+        active = (by_atom * activations.T).ravel().argsort()[-self.capacity :]
         frame, atom = np.divmod(active, atoms.shape[1])
-        sums, fresh_bins = sums.take(active, axis=1) + 1e-9, fresh_bins[active] + 1e-3
+        scale = activations.T.take(active)
+        held = by_atom.take(active) + TINY
 
         weights = salience.mask.reshape(*per_model.shape, -1) * per_model[:, :, None]
-        probed = self._response.at_probes(phases, weights)
+        probed = self._steering.at_probes(phases, weights)
         pooled = product(atoms.T, probed.reshape(len(atoms), -1))
-        pooled = pooled.reshape(activations.size, -1).take(atom * len(per_model) + frame, axis=0)
-        responses = self._response.on_grid(pooled / sums[1, :, None])
+        pooled = pooled.reshape(activations.size, -1).take(atom * frames + frame, axis=0)
+        responses = self._steering.on_grid(pooled / held[:, None])
         cells, directions, coherence, sharpness = self._grid.peaks(responses)
         ahead, left, heights = self.mount.to_level.dot(directions)
-        geometry = self._geometry.take(cells, axis=1)
 
-        # How well each vote's direction suits the other atoms that sound at about the same time.
+        fresh_bins = held * scale + 1e-3
+        all_bins = per_model.dot(atoms).take(active) * scale * self._framing.group_size + 1e-3
+        nearby, suited = self._agreement(frame, fresh_bins, responses.take(cells, axis=1))
+        tops = cues.Top(fresh_bins, all_bins, coherence, sharpness, heights, nearby, suited)
+        of_bins = read(cues.OF_BINS, heard, *fresh.shape) * fresh
+        of_atoms = product(of_bins.reshape(-1, len(atoms)), atoms).reshape(len(of_bins), -1)
+        table = [
+            of_atoms.take(active, axis=1) / held,
+            read(cues.OF_FRAMES, heard, frames).take(frame, axis=1),
+            read(cues.OF_TOPS, tops, len(active)),
+            self._cell_cues.take(cells, axis=1),
+        ]
+        bearings, sides = np.arctan2(left, ahead) / (2 * np.pi), self._sides.take(cells)
+        ages, voiced = self._framing.ages.take(frame), float(expit(speech.lately[-1]))
+        return Votes(bearings, heights, sides, ages, np.concatenate(table), voiced)
+
+    def strongest(self, phases: Spectra, weights: Floats) -> tuple[Floats, float]:
+        """The direction [xyz] that suits weights[frame, bin] best, and its coherence."""
+        by_group = weights.reshape(len(weights), -1, self._framing.group_size)
+        pooled = self._steering.at_probes(phases, by_group).sum(axis=(0, 1))
+        responses = self._steering.on_grid(pooled / (weights.sum() + 1e-3))
+        _, directions, coherence, _ = self._grid.peaks(responses)
+        return directions[:, 0], coherence.item()
+
+    def _agreement(
+        self, frame: NDArray[np.intp], fresh_bins: Floats, responses: Floats
+    ) -> tuple[Floats, Floats]:
+        """From each vote's response at each one's cell, `nearby_bins` and `suited_bins`."""
         company = self._company.take(frame, axis=0).take(frame, axis=1)
-        nearby = fresh_bins.dot(company)
-        suits = (fresh_bins / (coherence + 1e-6)).dot(responses.take(cells, axis=1) * company)
+        at_best = responses.diagonal() + 1e-6
+        return fresh_bins.dot(company), (fresh_bins / at_best).dot(responses * company)
 
-        cues = np.empty((CUES, len(active)), np.float32)
-        cues[0], cues[1], cues[2], cues[3] = fresh_bins, nearby, sharpness, 1.02 - coherence
-        cues[:4] = np.log(np.maximum(cues[:4], 1e-3))
-        cues[4], cues[5], cues[6] = coherence, suits / nearby, np.abs(heights)
-        cues[7:14] = sums[2:] / sums[1]  # means over the atom's fresh bins
-        cues[14], cues[15:18] = sums[1] / sums[0], salience.depths.take(frame, axis=1)
-        sides, cues[18:] = geometry[0], geometry[1:]
-        trust, widths, pulls = read_trust(self._trust(cues))
-        bearings = np.arctan2(left, ahead) / (2 * np.pi) + pulls * sides
-        return Votes(
-            bearings, trust**2, widths, heights, sides, cues, self._ages[frame], directions
-        )
-
-    def _geometric_cues(self) -> Floats:
-        """Which way each cell lies from broadside, and then what the shape says of its votes."""
+    def _survey(self) -> tuple[Floats, Floats]:
+        """Which way each cell lies from broadside, and its cues."""
         array, mount, directions = self.mount.array, self.mount, self._grid.directions
-        level = mount.to_level @ directions
-        sideways = np.cross([0, 0, 1], level.T)
+        sideways = np.cross([0, 0, 1], (mount.to_level @ directions).T)
+        sides = -sideways @ mount.to_level @ array.facing * mount.one_sided
         offsets = mount.to_level @ (array.positions - array.positions.mean(axis=0)).T
-        resolution = np.sqrt(np.mean(np.square(sideways @ offsets), axis=1)) / array.aperture
-        rows = np.broadcast_arrays(
-            -sideways @ mount.to_level @ array.facing * mount.one_sided,
-            np.log(resolution + 0.03),
-            np.linalg.norm(directions, axis=0),  # over 1 past the horizon
-            1 / len(array),
-            np.log(array.aperture / 0.1),
-            mount.one_sided,
-        )
-        return np.array(rows, np.float32)
+        breadths = np.sqrt(np.mean(np.square(sideways @ offsets), axis=1))
+        cells = cues.Cells(array, mount.one_sided, directions, breadths)
+        return sides.astype(np.float32), read(cues.OF_CELLS, cells, len(sides))

@@ -1,26 +1,38 @@
 """Which peaks are talkers, and the posterior over how many people are talking.
 
-Each peak is absent, clutter or a talker. The mixture's evidence weighs absent against the other
-two. Echoes and aliases are real peaks too, so their support decides between those.
+Each peak is absent, clutter (an echo or an alias), another sound, or a talker. Bayes' rule weighs
+those four from three factors:
+
+    prior          how often a peak is each kind
+    evidence       the mixture's Bayes factor for a peak there against none, from the directions
+    learned ratio  how much likelier its support is for a sound or a talker than for clutter
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.engine.frontend.votes import LEAN
 from srpnmf_ros.engine.tracking.evidence import NestedEvidence, laplace_evidence
-from srpnmf_ros.engine.tracking.mixture import PEAKS, Mixture
+from srpnmf_ros.engine.tracking.mixture import Fit, Mixture
 from srpnmf_ros.engine.tracking.support import Support
+from srpnmf_ros.engine.tracking.window import TRAITS
 
-PRESENCE_LOG_ODDS = 5.0  # prior; a room's echoes leave few directions without some peak
+if TYPE_CHECKING:
+    from srpnmf_ros.engine.model import Model
+
+KINDS = ("absent", "clutter", "sound", "talker")
+DECISIVE = 30.0  # in log odds; more changes nothing, and could overflow
 CERTAIN = 0.9999  # so that more sure peaks than `max_sources` still leave a posterior
 TYPICAL_ERROR = 2 / 360  # turns
 MOUNTING_ERROR = 0.8 / 360  # turns; how well anyone knows which way an array points
 UNLIKELY = 3e-3
+REST = 0.25  # s for which settled peaks only keep their course, which spares a third of the work
+DOUBT = 0.2  # a talker's probability within this of 0 or 1 is settled
+SURPRISE = 0.8  # weight of votes that is news, unless an active source wins it
 
 
 class Peak(NamedTuple):
@@ -33,25 +45,70 @@ class Peak(NamedTuple):
     sound: float = 0.0  # the chance that it is a real source, but not speech
 
 
-def read_talker(outputs: Floats, evidence: Floats, places: Floats) -> tuple[Floats, ...]:
-    """Each peak's chance of being a talker, its spread, and its height and shift less echoes.
+class Verdict(NamedTuple):
+    """The peak network's outputs, each [peak]."""
 
-    `places` holds the mean height and side of its votes.
-    """
-    belief = CERTAIN * expit(evidence + PRESENCE_LOG_ODDS) * expit(outputs[0])
-    stddev = np.hypot(TYPICAL_ERROR * np.exp(np.minimum(outputs[1], 3)), MOUNTING_ERROR)
-    raised, pulled = places * outputs[3:]
-    return belief, stddev, places[0] + raised, LEAN * pulled
+    sound: Floats  # the log likelihood ratio against clutter
+    talker: Floats
+    active: Floats  # log odds
+    spread: Floats  # the log of the error over the typical one
+    raised: Floats  # how much of its height to add, for what echoes did to it
+    pulled: Floats  # the same for the pull toward broadside
+    drifted: Floats  # how much of its walk since its votes to take back
+
+
+class Reading(NamedTuple):
+    """What a verdict corrects, each [peak]."""
+
+    height: Floats
+    side: Floats
+    walk: Floats  # turns
+
+    @classmethod
+    def of(cls, fit: Fit) -> Reading:
+        return cls(fit.traits[TRAITS.index("height")], fit.traits[TRAITS.index("side")], fit.walks)
+
+    def corrected(self, verdict: Verdict) -> tuple[Floats, Floats]:
+        """The height, and the shift of bearing. Training calls this on tensors too."""
+        shift = LEAN * self.side * verdict.pulled - self.walk * verdict.drifted
+        return self.height * (1 + verdict.raised), shift
 
 
 class Counter:
-    def __init__(self, mixture: Mixture, talker: Callable[[Floats], Floats]) -> None:
-        self._mixture, self._talker = mixture, talker
+    def __init__(self, mixture: Mixture, model: Model) -> None:
+        self._mixture, self._network = mixture, model.peaks
+        self._prior = np.log(model.prior, dtype=np.float32)[:, None]
         self._support, self._nested = Support(mixture), NestedEvidence(mixture)
-        self.places = np.zeros((2, PEAKS), np.float32)
+        self._peaks: list[Peak] = []  # as last judged, and then when and where
+        self._judged, self._centres = 0.0, mixture.centres.copy()
 
     def weigh(self, method: str) -> list[Peak]:
-        """The peaks that may be talkers, the most probable first."""
+        """The peaks that may be talkers or other sounds, the likeliest talker first."""
+        mixture = self._mixture
+        if self._is_settled():
+            moves = (mixture.centres - self._centres).tolist()
+            moved = dict(zip(mixture.serials, moves, strict=True))
+            return [
+                peak._replace(bearing=peak.bearing + moved[peak.serial])
+                for peak in self._peaks
+                if peak.serial in moved
+            ]
+        self._peaks = self._judge(method)
+        self._judged, self._centres = mixture.now, mixture.centres.copy()
+        return self._peaks
+
+    def _is_settled(self) -> bool:
+        """Whether the last verdicts still stand: none is in doubt, and nothing new has sounded."""
+        mixture = self._mixture
+        if mixture.now - self._judged > REST or not self._peaks:
+            return False
+        if any(DOUBT < peak.probability < 1 - DOUBT for peak in self._peaks):
+            return False
+        expected = {p.serial for p in self._peaks if p.active and max(p.probability, p.sound) > 0.5}
+        news = zip(mixture.serials, mixture.news.tolist(), strict=True)
+        return all(weight < SURPRISE or serial in expected for serial, weight in news)
+
+    def _judge(self, method: str) -> list[Peak]:
         mixture = self._mixture
         fit = mixture.refit()
         if fit is None:
@@ -59,18 +116,24 @@ class Counter:
         evidence = laplace_evidence(mixture, fit)
         if method == "nested":
             evidence = self._nested.refine(fit, evidence)
-        outputs = self._talker(self._support.cues(fit, evidence))
-        self.places = fit.means[:2]
-        belief, stddev, heights, shifts = read_talker(outputs, evidence, self.places)
-        bearings = mixture.centres + shifts
-        columns = belief * (mixture.masses > 0), bearings, heights, stddev, outputs[2]
+        verdict = Verdict(*self._network(self._support.cues(fit)))
+        _, _, sound, talker = self._posterior(evidence, verdict) * (CERTAIN * (mixture.masses > 0))
+        heights, shifts = Reading.of(fit).corrected(verdict)
+        stddev = np.hypot(TYPICAL_ERROR * np.exp(np.minimum(verdict.spread, 3)), MOUNTING_ERROR)
+        columns = talker, sound, mixture.centres + shifts, heights, stddev, verdict.active
         rows = zip(mixture.serials, np.array(columns).T.tolist(), strict=True)
         peaks = [
-            Peak(probability, serial, bearing, height, spread, active > 0)
-            for serial, (probability, bearing, height, spread, active) in rows
-            if probability > UNLIKELY
+            Peak(talker, serial, bearing, height, spread, active > 0, sound)
+            for serial, (talker, sound, bearing, height, spread, active) in rows
+            if talker + sound > UNLIKELY
         ]
         return sorted(peaks, reverse=True)
+
+    def _posterior(self, evidence: Floats, verdict: Verdict) -> Floats:
+        """[kind, peak], from each kind's likelihood over that of clutter."""
+        ratios = np.array([-evidence, 0 * evidence, verdict.sound, verdict.talker])
+        odds = np.exp(np.minimum(self._prior + ratios, DECISIVE))
+        return odds / odds.sum(axis=0)
 
 
 def count_posterior(peaks: list[Peak], most: int) -> list[float]:

@@ -22,10 +22,9 @@ LIVE_POINTS = 64
 
 def laplace_evidence(mixture: Mixture, fit: Fit) -> Floats:
     """By Laplace's method: the gain in likelihood, less the share of the prior that is left."""
-    gain = -np.log(1.000001 - fit.shares).dot(mixture.weights.ravel())
     variances = (mixture.masses + 0.5) / (fit.precisions + 2 * np.pi)
     occam = 0.5 * np.log(variances * (2 * np.pi / TYPICAL_MASS) ** 2)
-    return gain + occam - mixture.masses * (1 + 1 / TYPICAL_MASS)
+    return fit.gains + occam - mixture.masses * (1 + 1 / TYPICAL_MASS)
 
 
 class NestedEvidence:
@@ -73,11 +72,13 @@ class _Likelihood:
 
     def __init__(self, mixture: Mixture, fit: Fit, peak: int) -> None:
         path = mixture.centres[peak] - mixture.rates[peak] * mixture.ages
-        offsets = around(mixture.bearings - path[:, None])
-        others = mixture.intensity * (1.000001 - fit.shares[peak].reshape(offsets.shape))
-        near = (mixture.weights > 1e-3) & (np.abs(offsets) < SAME_PEAK + 10 * mixture.widths)
+        offsets = around(mixture.window.bearings - path[:, None])
+        others = mixture.window.intensity * (1.000001 - fit.shares[peak].reshape(offsets.shape))
+        near = (mixture.window.weights > 1e-3) & (
+            np.abs(offsets) < SAME_PEAK + 10 * mixture.window.widths
+        )
         self._offsets, self._others = offsets[near], others[near]
-        self._weights, self._widths = mixture.weights[near], mixture.widths[near]
+        self._weights, self._widths = mixture.window.weights[near], mixture.window.widths[near]
 
     def __call__(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
         centres = (SAME_PEAK * (2 * points[:, :1] - 1)).astype(np.float32)

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.linear import product
 from srpnmf_ros.acoustics.spectra import Floats
-from srpnmf_ros.engine.frontend.votes import CUES, Votes
+from srpnmf_ros.engine.frontend.votes import Votes
+from srpnmf_ros.engine.tracking.window import Window
 
 PEAKS = 8
 BINS = 72  # of the histogram in which new peaks are sought
@@ -31,8 +32,6 @@ NEWCOMER = 1.2  # s; an older peak has shown whether it walks
 EMPTY = 0.5  # weight; half of one sure vote
 SAME_PEAK = 9 / 360  # turns; nearer than two heads side by side at 2 m
 BESIDE = 20 / 360  # turns; how far a walker gets in a pause between words
-# A vote is stored as its bearing, the intensity there, height, side, weight, width, and its cues.
-_NO_VOTE = np.array([0, 1, 0, 0, 0, 1], np.float32)[:, None, None]
 
 
 def laplacians(offsets: NDArray[Any], widths: NDArray[Any]) -> NDArray[Any]:
@@ -55,7 +54,10 @@ class Fit(NamedTuple):
     shares: Floats  # [peak, vote]: the chance that each vote is each peak's
     masses: Floats  # [peak, period]
     totals: Floats  # [period], the background included
-    means: Floats  # [trait, peak], of the votes' traits; height and side come first
+    spoken: Floats  # [peak, period]: the part of the masses that is speech
+    traits: Floats  # [trait, peak]: the means of its votes
+    gains: Floats  # [peak]: how much likelier the votes are with it than without, as a logarithm
+    walks: Floats  # [peak]: turns that it has walked since the mean time of its votes
     precisions: Floats  # [peak], of the centres, per turn squared
     apart: Floats  # [peak, peak], turns; a peak is a whole turn from itself
 
@@ -63,17 +65,15 @@ class Fit(NamedTuple):
 class Mixture:
     def __init__(self, periods: int, period: float, votes: int, one_sided: bool) -> None:
         self.period, self._span = period, 0.5 if one_sided else 1.0
-        self.ages = (np.arange(periods, dtype=np.float32) + 0.5) * period  # s
-        self._votes = np.zeros((6 + CUES, periods, votes), np.float32)
-        self.bearings, self.intensity, self.heights, _, self.weights, self.widths = self._votes[:6]
-        self._flat = self._votes.reshape(len(self._votes), -1)
-        self._votes[:6] = _NO_VOTE
+        self.window = Window(periods, period, votes)
+        self.ages = self.window.ages
 
         self._paths = np.zeros((2, PEAKS), np.float32)
         self.centres, self.rates = self._paths  # turns now, and turns/s
         self.masses = np.zeros(PEAKS, np.float32)
-        self._born = [0.0] * PEAKS  # s
-        self._now = 0.0
+        self.news = np.zeros(PEAKS, np.float32)  # the weight that each has won since the last fit
+        self.now = 0.0  # s
+        self.born = np.zeros(PEAKS)  # s
         self.serials = list(range(PEAKS))  # a peak that is replaced gets a new one
         self._background = 1.0  # mass per turn
         self._unexplained = np.zeros(BINS)
@@ -94,30 +94,30 @@ class Mixture:
         owners = self._shares + 1e-20  # a vote that is nobody's goes with the mean
         turns, lifts = shifts.dot(owners) / self._all_peaks.dot(owners)
         self.centres += shifts[0]
-        self.bearings += turns.reshape(self.bearings.shape)
-        self.heights += lifts.reshape(self.heights.shape)
+        self.news[:] = (
+            np.inf
+        )  # so that it is refitted, and the next call knows whose votes are whose
+        self.window.bearings += turns.reshape(self.window.bearings.shape)
+        self.window.heights += lifts.reshape(self.window.heights.shape)
 
     def advance(self, periods: int) -> None:
         """Age the window. The new periods have no votes yet."""
         periods = min(periods, len(self.ages))
-        self._now += periods * self.period
-        # One move of the raw memory shifts every row. What spills into the new periods is reset.
-        everything, shift = self._votes.ravel().data, periods * len(self._ones)
-        everything[shift:] = everything[:-shift]
-        self._votes[:6, :periods] = _NO_VOTE
+        self.now += periods * self.period
+        self.window.advance(periods)
         self.centres[:] = around(self.centres + periods * self.period * self.rates)
         self._unexplained *= math.exp(-periods * self.period / SEED_TIME)
 
-    def add(self, votes: Votes, headings: Floats) -> None:
+    def add(self, votes: Votes, headings: Floats | float) -> None:
         """Take this period's votes. Those that no peak explains may start one."""
         bearings, weights, widths = votes.bearings + headings, votes.weights, votes.widths
-        explained = self.masses.dot(laplacians(around(bearings - self.centres[:, None]), widths))
+        heights = laplacians(around(bearings - self.centres[:, None]), widths)
         background = self._background * widths
-        intensity = explained / 2 + background
-        new = self._votes[:, 0, : len(weights)]
-        new[:6] = bearings, intensity, votes.heights, votes.sides, weights, widths
-        new[6:] = votes.cues
-        stray = weights * background / intensity
+        intensity = self.masses.dot(heights) / 2 + background
+        per_intensity = weights / intensity
+        self.news += self.masses / 2 * heights.dot(per_intensity)
+        self.window.add(votes, bearings, intensity)
+        stray = background * per_intensity
         bins = np.rint(bearings * BINS).astype(np.intp) % BINS
         self._unexplained += np.bincount(bins, stray, BINS)
         gathered = self._smoothing.dot(self._unexplained)
@@ -142,55 +142,66 @@ class Mixture:
         if rate and neighbours and all(map(self._is_new, neighbours)):
             peak = max(neighbours, key=masses.__getitem__)  # a newcomer turns out to be walking
         else:
-            self.masses[peak], self._born[peak] = mass, self._now
+            self.masses[peak], self.born[peak] = mass, self.now
             self.serials[peak] += PEAKS
+        self.news[peak] = mass
         self._paths[:, peak] = centre, rate
         return True
 
     def _is_new(self, peak: int) -> bool:
-        return self._now - self._born[peak] < NEWCOMER
+        return self.now - self.born[peak] < NEWCOMER
 
     def _likeliest_rate(self, centre: float, mass: float) -> float:
         """A soft walker is heard in snatches, which only a peak born walking joins up."""
         paths = centre - TRIAL_RATES[:, None] * self.ages
-        heights = laplacians(around(self.bearings - paths[:, :, None]), self.widths)
-        gains = np.log1p(heights * (2 * mass / self.intensity)).reshape(len(paths), -1)
-        log_odds = gains @ self.weights.ravel() + WALK_LOG_ODDS * (TRIAL_RATES != 0)
+        heights = laplacians(around(self.window.bearings - paths[:, :, None]), self.window.widths)
+        gains = np.log1p(heights * (2 * mass / self.window.intensity)).reshape(len(paths), -1)
+        log_odds = gains @ self.window.weights.ravel() + WALK_LOG_ODDS * (TRIAL_RATES != 0)
         return TRIAL_RATES[log_odds.argmax()]
 
     def refit(self) -> Fit | None:
         """None if the window holds next to nothing."""
-        totals = self.weights.dot(self._ones)
+        window, self.news[:] = self.window, 0
+        totals = window.weights.dot(self._ones)
         total = sum(totals.tolist())
         if total < EMPTY:
             self.masses[:] = 0
             return None
         apart = self._merge()
-        bearings, intensity, _, _, weights, widths = self._flat[:6]
+        bearings, weights, widths = (
+            window.bearings.ravel(),
+            window.weights.ravel(),
+            window.widths.ravel(),
+        )
         offsets = around(bearings - self._paths.T.dot(self._times))
         sharpness = 1 / widths
         misfits = np.abs(offsets) * sharpness
         shares = _decay(misfits)
         shares *= 0.5 * self.masses[:, None]
         # All in mass per width, which spares scaling each Laplacian to unit area.
+        intensity = window.intensity.ravel()
         np.add(self._all_peaks.dot(shares), self._background * widths, out=intensity)
         shares /= intensity
         self._shares = shares
 
         # The median, which fits a Laplacian, is a mean whose weights fall with the misfit.
-        terms = np.empty((3, *shares.shape), np.float32)
-        claims = np.multiply(shares, weights, out=terms[0])
-        np.divide(claims * np.square(sharpness), 1 + misfits, out=terms[1])
-        np.multiply(terms[1], offsets, out=terms[2])
-        by_period = terms.reshape(3, PEAKS * len(totals), -1) @ self._ones
-        masses, precisions, pulls = by_period.reshape(3, PEAKS, -1)
+        claims, speech, holds, tugs = terms = np.empty((4, *shares.shape), np.float32)
+        np.multiply(shares, weights, out=claims)
+        np.multiply(claims, window.speech.ravel(), out=speech)
+        np.divide(claims * np.square(sharpness), 1 + misfits, out=holds)
+        np.multiply(holds, offsets, out=tugs)
+        by_period = (terms.reshape(-1, len(self._ones)).dot(self._ones)).reshape(4, PEAKS, -1)
+        masses, spoken, precisions, pulls = by_period
         self._walk(masses, precisions, pulls)
 
-        mass, precision, _ = by_period.reshape(3, PEAKS, -1).sum(axis=2)
+        mass, _, precision, _ = by_period.sum(axis=2)
         self.masses = mass * (mass > 1e-3)
         self._background = (max(total - sum(mass.tolist()), 0) + 0.2) / self._span
-        means = product(self._flat[2:], claims.T) / (mass + 1e-3)
-        return Fit(shares, masses, totals, means, precision, apart)
+        per_mass = np.reciprocal(mass + 1e-3)
+        traits = product(window.traits, claims.T) * per_mass
+        gains = -np.log(1.000001 - shares).dot(weights)
+        walks = self.rates * masses.dot(self.ages) * per_mass
+        return Fit(shares, masses, totals, spoken, traits, gains, walks, precision, apart)
 
     def _walk(self, masses: Floats, precisions: Floats, pulls: Floats) -> None:
         """Move each peak toward its votes, [peak, period], and let it walk as far as they show."""

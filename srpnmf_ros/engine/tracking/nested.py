@@ -1,4 +1,4 @@
-"""Nested sampling (the letter's section IV.A), with half the live points replaced at a time.
+"""Nested sampling (Escolano's section IV.A), with half the live points replaced at a time.
 
 The prior is uniform on the unit cube; a likelihood maps the cube to its own parameters.
 """

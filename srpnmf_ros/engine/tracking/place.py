@@ -46,9 +46,9 @@ def sharp_bearing(mixture: Mixture, bearing: float) -> tuple[float, float]:
     The peak itself lags, and the wall behind a talker pulls it twice as far.
     """
     latest = slice(max(round(SIGHTING_TIME / mixture.period), 1))
-    offsets = around(mixture.bearings[latest] - bearing)
-    says = mixture.weights[latest] * (np.abs(offsets) < REACH)
-    says /= (360 * mixture.widths[latest]) ** SHARPNESS
+    offsets = around(mixture.window.bearings[latest] - bearing)
+    says = mixture.window.weights[latest] * (np.abs(offsets) < REACH)
+    says /= (360 * mixture.window.widths[latest]) ** SHARPNESS
     total = float(says.sum()) + 1e-12
     # Votes share their echoes, so the error falls more slowly than with the root of their number.
     return bearing + float(np.vdot(says, offsets)) / total, ONE_VOTE * total**-0.25

@@ -1,59 +1,139 @@
-"""What supports each peak of the mixture: how much, when, and what kind of votes."""
+"""What supports each peak of the mixture: how much, when, and what kind of votes.
+
+To add a cue, add a line to one of the tables here and run `make model`.
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from srpnmf_ros.acoustics.spectra import Floats
+from srpnmf_ros.engine.network import Cues, read
 from srpnmf_ros.engine.tracking.mixture import PEAKS, Fit, Mixture, laplacians
+from srpnmf_ros.engine.tracking.window import TRAITS
 
+SPANS = {"now": 0.12, "syllable": 0.35, "phrase": 1.0, "window": math.inf}  # s
 MEMORY_TIME = 3.0  # s over which a peak's past still speaks for it
-SPANS = (0.12, 0.35, 1.0, math.inf)  # s: now, this syllable, this phrase, the window
-# Turns from a talker at which its clutter lies, and how widely: shoulders, skirts, the far wall.
-CLUTTER = np.array([[0, 0, 180], [10, 30, 15]], np.float32)[:, :, None, None] / 360
+LONGEST_STEP = 0.3  # s that one look at a peak can stand for
+HINDSIGHT = 0.25  # s; speech is often plain only this long after its onset, which has the votes
+USUAL_PERIOD = 0.1  # s; masses are scaled to it
+SMALL = 3e-3  # an amount that is as good as none
+# Turns from a source at which its clutter lies, and how widely: shoulders, skirts, the far wall.
+CLUTTER_AT, CLUTTER_WIDTH = np.array([[0, 0, 180], [10, 30, 15]], "f4")[:, :, None, None] / 360
+
+
+class History(NamedTuple):
+    """The window, period by period. Each is [period, peak] or [period, 1]."""
+
+    masses: Floats
+    spoken: Floats  # the part of the masses that is speech
+    totals: Floats  # of all peaks and the background
+    shares: Floats  # of the totals
+    voiced: Floats  # the chance that anyone had just spoken
+    confirmed: Floats  # the same, with hindsight
+
+
+class Standing(NamedTuple):
+    """Each peak now, beside the others. Each is [peak]."""
+
+    history: History
+    masses: Floats
+    rates: Floats  # turns/s
+    gains: Floats  # in the votes' log likelihood, for having the peak
+    shoulders: Floats  # the others' mass close by
+    skirts: Floats  # and farther off
+    opposite: Floats
+    ages: Floats  # s
+
+
+# The network sees each of these averaged over each of `SPANS`, and remembered beyond the window.
+SERIES: Cues[History] = {
+    "mass": lambda past: past.masses,
+    "share": lambda past: past.shares,  # a talker has the floor at times, and an echo never
+    "presence": lambda past: np.sqrt(past.masses),  # many small periods count for more than one
+    "floor": lambda past: past.masses * past.shares,  # mass won while it had the floor
+    "total": lambda past: past.totals,
+    "spoken": lambda past: past.spoken,
+    "unspoken": lambda past: np.abs(past.masses - past.spoken),
+    "confirmed": lambda past: past.masses * past.confirmed,
+    "voiced": lambda past: past.voiced,
+}
+
+AMOUNTS: Cues[Standing] = {
+    "best_mass": lambda peak: peak.history.masses.max(axis=0),
+    "best_share": lambda peak: peak.history.shares.max(axis=0),
+    "best_spoken": lambda peak: peak.history.spoken.max(axis=0),
+    "shoulders": lambda peak: peak.shoulders,
+    "skirts": lambda peak: peak.skirts,
+    "opposite": lambda peak: peak.opposite,
+    "strongest": lambda peak: max(peak.masses.tolist()),  # of all the peaks
+    "echoing": lambda peak: _echoing(peak.history.masses, peak.masses),
+    "speed": lambda peak: np.abs(peak.rates),
+    "distinctness": lambda peak: np.maximum(peak.gains, 0) / (peak.masses + 0.1),
+    "age": lambda peak: np.minimum(peak.ages, MEMORY_TIME),
+}
+
+# It sees those by their logarithms, and then its votes' mean traits beside all peaks' mean.
+NAMES = [
+    *(f"{name} over {span}" for span in (*SPANS, "memory") for name in SERIES),
+    *AMOUNTS,
+    *TRAITS,
+    *(f"{name} beside the others" for name in TRAITS),
+]
+
+
+def _echoing(series: Floats, masses: Floats) -> Floats:
+    """How closely each peak rises and falls with a stronger one, from 0 to 1."""
+    products = series.T.dot(series)
+    norms = np.sqrt(products.diagonal()) + 1e-3
+    return (products * (masses[:, None] > masses) / norms[:, None]).max(axis=0) / norms
 
 
 class Support:
     """Sums up each peak's support as cues, and remembers it for longer than the window does."""
 
     def __init__(self, mixture: Mixture) -> None:
-        self._mixture = mixture
-        self._forgetting = 1 - math.exp(-mixture.period / MEMORY_TIME)
-        spans = np.exp(-mixture.ages / np.array(SPANS, np.float32)[:, None])
+        self._mixture, ages = mixture, mixture.window.ages
+        spans = np.exp(-ages / np.array(list(SPANS.values()), np.float32)[:, None])
         self._spans = spans / spans.sum(axis=1, keepdims=True)
-        self._memory = np.zeros((6, PEAKS), np.float32)
-        self._serials = list(mixture.serials)
+        later = np.arange(1 + round(HINDSIGHT / mixture.period))[:, None]
+        self._later = (np.arange(len(ages)) - later).clip(0)  # periods run from the newest
+        self._memory = np.zeros((len(SERIES), PEAKS), np.float32)
+        self._remembered = mixture.now
 
-    def cues(self, fit: Fit, evidence: Floats) -> Floats:
-        """[cue, peak]; the last is the evidence, where it is in doubt."""
-        mixture = self._mixture
-        periods = len(mixture.ages)
-        for peak, serial in enumerate(mixture.serials):
-            if serial != self._serials[peak]:
-                self._serials[peak], self._memory[:, peak] = serial, 0
+    def cues(self, fit: Fit) -> Floats:
+        """[cue, peak], in the order of `NAMES`."""
+        mixture, history = self._mixture, self._history(fit)
+        series = read(SERIES, history, *history.masses.shape)
+        by_span = (self._spans @ series).swapaxes(0, 1)
+        _, syllable, _, window = by_span
+        masses = window[list(SERIES).index("mass")]
+        self._remember(syllable)
 
-        # A talker has the floor at times. An echo's share of the votes stays small.
-        series = np.empty((5, periods, PEAKS), np.float32)
-        masses, shares, roots, held, totals = series
-        np.multiply(fit.masses.T, 0.1 / mixture.period, out=masses)
-        np.multiply(fit.totals[:, None], 0.1 / mixture.period, out=totals)
-        np.divide(masses, totals + 0.3, out=shares)
-        np.sqrt(masses, out=roots)
-        np.multiply(masses, shares, out=held)
-        recent = self._spans @ series  # [series, span, peak]
-        mass = recent[0, -1]
+        shoulders, skirts, opposite = laplacians(fit.apart - CLUTTER_AT, CLUTTER_WIDTH) @ masses
+        gains = fit.gains * (USUAL_PERIOD / mixture.period / len(history.masses))
+        ages = mixture.now - mixture.born
+        standing = Standing(
+            history, masses, mixture.rates, gains, shoulders, skirts, opposite, ages
+        )
+        amounts = np.concatenate([*by_span, self._memory, read(AMOUNTS, standing, PEAKS)])
+        overall = fit.traits.dot(masses)[:, None] / (sum(masses.tolist()) + 1e-6)
+        return np.concatenate([np.log(amounts + SMALL), fit.traits, fit.traits - overall])
 
-        amounts = np.empty((34, PEAKS), np.float32)
-        amounts[:20] = recent.swapaxes(0, 1).reshape(-1, PEAKS)
-        amounts[20:22] = series[:2].max(axis=1)
-        amounts[22:25] = laplacians(fit.apart - CLUTTER[0], CLUTTER[1]) @ mass
-        amounts[25], amounts[26] = max(mass.tolist()), np.abs(mixture.rates)
-        amounts[27] = np.maximum(evidence, 0) * (0.1 / mixture.period / periods)
-        self._memory *= 1 - self._forgetting
-        self._memory[:5] += self._forgetting * amounts[5:10]  # the series over a syllable
-        self._memory[5] += self._forgetting  # its age
-        amounts[28:] = self._memory
-        traits = fit.means[2:]
-        overall = traits.dot(mass)[:, None] / (sum(mass.tolist()) + 1e-6)
-        doubt = np.minimum(evidence, 10)[None]
-        return np.concatenate([np.log(amounts + 3e-3), traits, traits - overall, doubt])
+    def _history(self, fit: Fit) -> History:
+        scale, voiced = USUAL_PERIOD / self._mixture.period, self._mixture.window.voiced
+        masses, totals = fit.masses.T * scale, fit.totals[:, None] * scale
+        confirmed = voiced.take(self._later).max(axis=0)
+        shares = masses / (totals + 0.3)
+        return History(
+            masses, fit.spoken.T * scale, totals, shares, voiced[:, None], confirmed[:, None]
+        )
+
+    def _remember(self, series: Floats) -> None:
+        """A peak that was born since last time starts from nothing."""
+        now, born = self._mixture.now, self._mixture.born
+        kept = math.exp((self._remembered - now) / MEMORY_TIME)
+        self._memory *= kept * (born <= self._remembered)
+        self._memory += min(1 - kept, LONGEST_STEP / MEMORY_TIME) * series
+        self._remembered = now

@@ -8,11 +8,13 @@ from srpnmf_ros.acoustics.periods import Period
 from srpnmf_ros.acoustics.pose import Pose
 from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.estimate import Estimate, Source
-from srpnmf_ros.engine.frontend.votes import Voter, Votes
+from srpnmf_ros.engine.frontend.steady import Hum
+from srpnmf_ros.engine.frontend.votes import Votes
+from srpnmf_ros.engine.model import Model
 from srpnmf_ros.engine.motion import Viewpoint, seen_after
 from srpnmf_ros.engine.mount import Mount
-from srpnmf_ros.engine.network import Calibration
 from srpnmf_ros.engine.tracking.counting import Counter, Peak, count_posterior
+from srpnmf_ros.engine.tracking.hums import Hums
 from srpnmf_ros.engine.tracking.identity import Identities
 from srpnmf_ros.engine.tracking.masks import Masks
 from srpnmf_ros.engine.tracking.mixture import Mixture
@@ -24,18 +26,20 @@ NEGLIGIBLE = 0.05  # a peak that is less likely to be anything is not worth carr
 class Tracker:
     """Who is there."""
 
-    def __init__(self, settings: Settings, voter: Voter, calibration: Calibration) -> None:
-        self._calibration = calibration
+    def __init__(self, settings: Settings, capacity: int, mount: Mount, model: Model) -> None:
+        """`capacity` is the most votes in a period."""
+        self._capacity, self._model = capacity, model
         self.next_id = 1
-        self.restart(settings, voter)
+        self.restart(settings, mount)
 
-    def restart(self, settings: Settings, voter: Voter) -> None:
+    def restart(self, settings: Settings, mount: Mount) -> None:
         period = settings["period"]
         periods = round(settings["window"] / period)
-        self.mixture = Mixture(periods, period, voter.capacity, voter.mount.one_sided)
-        self.counter = Counter(self.mixture, self._calibration.talker)
-        self.view, self._masks = Viewpoint(voter.mount), Masks()
+        self.mixture = Mixture(periods, period, self._capacity, mount.one_sided)
+        self.counter = Counter(self.mixture, self._model)
+        self.view, self._masks = Viewpoint(mount), Masks()
         self._talkers, self._sounds = Identities(self._new_id), Identities(self._new_id)
+        self._hums = Hums()
         self._peaks: list[Peak] = []
         self._posed = 0.0  # s; when the pose was last known
 
@@ -43,6 +47,7 @@ class Tracker:
         self,
         period: Period,
         votes: Votes | None,
+        hum: Hum | None,
         mount: Mount,
         pose: Pose | None,
         settings: Settings,
@@ -54,7 +59,9 @@ class Tracker:
         if votes:
             self.mixture.add(votes, view.heading - view.turn / elapsed * votes.ages)
         self._peaks = self.counter.weigh(settings["counting.evidence"])
-        peaks = self._masks.visible(self._peaks, view, settings)
+        peaks = self._masks.visible(
+            self._hums.beside(self._peaks, hum, view.heading), view, settings
+        )
         posterior = count_posterior(peaks, settings["counting.max_sources"])
         count = posterior.index(max(posterior))
         others = [

@@ -1,0 +1,1 @@
+"""Fits the engine's model. `make model` runs it, and docs/model.md explains it."""

@@ -104,8 +104,8 @@ class Humans:
     def publish(self, voices: Sequence[Voice], present: Sequence[int], header: Header) -> None:
         self._tracked.publish(self._ids(header=header, ids=[f"v{id_}" for id_ in present]))
         for voice in voices:
-            audio, speaking = self._publishers.pop(voice.id, None) or self._advertise(voice.id)
-            self._publishers[voice.id] = audio, speaking
+            known = self._publishers.pop(voice.id, None)
+            audio, speaking = self._publishers[voice.id] = known or self._advertise(voice.id)
             speaking.publish(Bool(data=voice.active))
             pcm = pcm16(voice.samples).tobytes()
             # Two packages have the name audio_common_msgs. REP-155 means the one with `data`.

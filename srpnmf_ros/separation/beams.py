@@ -23,18 +23,17 @@ BACKGROUND = 0  # among the ids
 REMEMBERED = 16  # places of sources that have gone, which are known at once if they come back
 KEEP = np.float32(0.988)  # of what has been learned, from one step to the next
 REFIT = 4  # steps between two fits
-YOUNG = 8  # steps after an arrival that each get a fit
 LOADING = 1e-5
 OWN_SHARE = 1e-3  # of a talker's sound, counted with the rest; it bounds the one over the other
 FAINT = 0.01  # a beam fades in bands where its talker is this weak beside the rest
 
 # Beams null less well if a few loud frames outweigh the others, and a bang would for long.
-LOUD = 200.0  # times a band's usual power, beyond which a frame counts for no more
-USUAL_STEPS = 20  # over which that power is taken
+LOUD = np.float32(200)  # times a band's usual power, beyond which a frame counts for no more
+USUAL_FITS = 6  # over which that power is taken
 
 # Low sound differs so little between microphones that a decibel of gain would hide its direction.
 GAIN_BAND = (100.0, 600.0)  # Hz, in which all should hear the same level
-GAIN_KEEP = np.float32(0.98)
+GAIN_KEEP = np.float32(0.95)  # from one fit to the next
 
 LEAST_GAIN = 0.25  # of a band that is not the talker's; less would distort more than it cleans
 MOMENT = (2, 3, 4)  # hops back, to the frames that were a moment ago
@@ -51,13 +50,17 @@ class Share(NamedTuple):
 class Beams:
     """No method changes an array in place, so a shallow copy is a snapshot to go back to."""
 
+    _shapes: Floats  # these two are [band, place, mic²], for the places that are there now
+    _covariances: Floats
+
     def __init__(self, acoustics: Acoustics) -> None:
         self._acoustics, bands = acoustics, len(acoustics.frequencies)
         self._gain_bands = slice(*np.searchsorted(acoustics.frequencies, GAIN_BAND))
-        self._levels = np.ones(acoustics.mics, np.float32)
+        self._levels = np.full(acoustics.mics, 0.5, np.float32)
         self._powers = np.zeros((2 * FRAMES, bands), np.float32)  # of the last two steps
-        self._log_usual, self._heard = np.zeros(bands, np.float32), 0
+        self._log_usual, self._fits = np.zeros(bands, np.float32), 0
         self._known: dict[int, Place] = {}
+        self._weights: dict[int, Spectra] = {}  # made when they are needed
         self._arrange({BACKGROUND: acoustics.background})
 
     def aim(self, directions: Mapping[int, Direction]) -> None:
@@ -66,20 +69,19 @@ class Beams:
         for id_, direction in sorted(directions.items()):
             place = self._known.get(id_) or self._acoustics.place(direction)
             places[id_] = self._acoustics.moved(place, direction)
-        if list(places) != self._ids:
+        if list(places) != self._ids or any(places[n] is not self._known[n] for n in places):
             self._arrange(places)
-        elif any(place is not self._known[id_] for id_, place in places.items()):
-            self._arrange(places, age=min(self._age, YOUNG - 1))
 
     def learn(self, spectra: Spectra) -> dict[int, Share]:
         """Divide spectra[frame, mic, bin] among the places."""
         products = self._acoustics.by_band(outer_products(spectra))
         powers = traces(products).T + SILENCE
-        self._follow_levels(products, powers)
-        if self._age < YOUNG or self._age % REFIT == 0:
+        self._powers = np.concatenate([self._powers[FRAMES:] if self._fits else powers, powers])
+        if self._age % REFIT == 0:
+            self._follow_levels(products, powers)
             gains = np.sqrt(self._levels / self._levels.mean())
             self._judge = Shapes(self._shapes + self._priors * np.outer(gains, gains).ravel()).judge
-        if self._age < YOUNG or self._age % REFIT == 1:  # by turns, to even out the load
+        if self._age % REFIT == REFIT // 2:  # by turns, to even out the load
             self._weights = {}
         self._age += 1
 
@@ -101,7 +103,7 @@ class Beams:
     def listen(self, id_: int, spectra: Spectra, share: Share) -> Spectra:
         """A talker's voice [frame, bin] in spectra[frame, mic, bin]."""
         self._weights = self._weights or self._steer()
-        gains = LEAST_GAIN + (1 - LEAST_GAIN) * share.mask
+        gains = (LEAST_GAIN + (1 - LEAST_GAIN) * share.mask).astype(np.complex64)
         return (self._weights[id_] * spectra).sum(axis=1) * self._acoustics.by_bin(gains)
 
     def nearest(self, id_: int) -> int:
@@ -114,21 +116,20 @@ class Beams:
         own = traces(self._known[id_].covariance).sum() / (traces(total).sum() + SILENCE)
         return self._acoustics.diffuseness(total) + 1 - float(own)
 
-    def _arrange(self, places: dict[int, Place], age: int = 0) -> None:
+    def _arrange(self, places: dict[int, Place]) -> None:
         gone = [(id_, place) for id_, place in self._known.items() if id_ not in places]
-        self._known, self._ids, self._age = dict(gone[-REMEMBERED:]) | places, list(places), age
+        self._known, self._ids, self._age = dict(gone[-REMEMBERED:]) | places, list(places), 0
         _, _, *matrices = zip(*places.values(), strict=True)
         self._priors, self._shapes, self._covariances = map(np.hstack, matrices)
-        self._weights: dict[int, Spectra] = {}
+        self._weights = {}
 
     def _follow_levels(self, products: Floats, powers: Floats) -> None:
         low = self._gain_bands
         shares = (diagonals(products[low]) + SILENCE) / powers.T[low, :, None]
         self._levels = GAIN_KEEP * self._levels + shares.mean(axis=(0, 1))
-        self._powers = np.concatenate([self._powers[FRAMES:] if self._heard else powers, powers])
-        self._heard += 1
+        self._fits += 1
         change = np.log(powers.sum(axis=0) / FRAMES) - self._log_usual
-        self._log_usual = self._log_usual + change / min(self._heard, USUAL_STEPS)
+        self._log_usual = self._log_usual + change / min(self._fits, USUAL_FITS)
 
     def _steer(self) -> dict[int, Spectra]:
         """Each source's MVDR weights [mic, bin], in Souden's form: from covariances alone."""

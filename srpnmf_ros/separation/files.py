@@ -28,10 +28,10 @@ def pcm16(samples: Floats) -> NDArray[np.int16]:
 
 
 def check_length(samples: int) -> None:
-    """Refuse a timeline that is too long for a file."""
+    """Refuse a timeline that is too long to be held whole."""
     if (hours := samples / RATE / 3600) > MAX_HOURS:
         raise InputError(
-            f"The audio and its gaps last {hours:.0f} hours, and a voice's file can hold "
+            f"The audio and its gaps last {hours:.0f} hours, and the limit for whole voices is "
             f"{MAX_HOURS}. Split the recording."
         )
 

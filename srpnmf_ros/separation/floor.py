@@ -1,6 +1,6 @@
 """One steady stream for a speech recogniser, which follows whoever has the floor."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -31,7 +31,12 @@ class _Talker:
                 self.began = voice.start - (LEAD_IN if voice.start == self.end else 0)
             self.ended = voice.end
         self.end = voice.end
-        self._pieces = [*(each for each in self._pieces if each.end > self.end - KEPT), voice]
+        self._pieces.append(voice)
+
+    def keep(self, first: int) -> bool:
+        """Forget what ends before this sample, and say whether anything is left."""
+        self._pieces = [each for each in self._pieces if each.end > first]
+        return bool(self._pieces)
 
     def samples(self, start: int, count: int) -> Floats:
         samples = np.zeros(count, np.float32)
@@ -54,18 +59,19 @@ class Floor:
         self._talkers: dict[int, _Talker] = {}
         self._now = self._cursor = 0
 
-    def push(self, voices: Iterable[Voice], now: int, chosen: int = 0) -> Floats:
+    def push(self, voices: Sequence[Voice], now: int, chosen: int = 0) -> Floats:
         """The stream's samples up to `now`, where the voices are complete.
 
         With a `chosen` id, only that talker is played.
         """
         for voice in voices:
             self._talkers.setdefault(voice.id, _Talker()).add(voice)
-        count, self._now = min(now - self._now, LONGEST_GAP), now
+        voiced = now - min((voice.start for voice in voices), default=now)
+        count, self._now = min(now - self._now, voiced + LONGEST_GAP), now
         if count <= 0:
             return np.zeros(0, np.float32)
         live = now - count
-        self._talkers = {n: each for n, each in self._talkers.items() if each.end > live - KEPT}
+        self._talkers = {n: each for n, each in self._talkers.items() if each.keep(live - KEPT)}
         if self._cursor < live - LONGEST_WAIT:
             self._cursor = live
 

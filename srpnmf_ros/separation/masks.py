@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from srpnmf_ros.acoustics.spectra import Floats
-from srpnmf_ros.separation.matrices import SILENCE, pack, solve, traces, unpack
+from srpnmf_ros.separation.matrices import SILENCE, normalized, pack, solve, unpack
 
 LOADING = 1e-4
 SUREST = 30.0  # log odds; more would underflow
@@ -23,7 +23,7 @@ class Shapes:
 
     def __init__(self, shapes: Floats) -> None:
         mics = self._mics = math.isqrt(shapes.shape[2])
-        matrices = unpack(shapes * (mics / traces(shapes))[..., None])
+        matrices = unpack(normalized(shapes))
         identity = np.broadcast_to(
             np.eye(mics, dtype=np.complex64)[..., None, None], matrices.shape
         )

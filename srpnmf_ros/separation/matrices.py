@@ -73,7 +73,12 @@ def diagonals(packed: Floats) -> Floats:
 
 def traces(packed: Floats) -> Floats:
     """[bin, n] of packed[bin, n, mic²]."""
-    return sum(diagonals(packed).T).T  # quicker than numpy's sum over so short an axis
+    return np.einsum("bnm->bn", diagonals(packed))  # quicker than `sum` over so short an axis
+
+
+def normalized(packed: Floats) -> Floats:
+    """Scaled so that each diagonal's mean is 1."""
+    return packed * (np.float32(math.isqrt(packed.shape[2])) / traces(packed))[..., None]
 
 
 def _bins_first(values: Floats) -> Floats:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from srpnmf_ros.acoustics.geometry import MicArray
 from srpnmf_ros.acoustics.response import response_of
 from srpnmf_ros.acoustics.spectra import GROUP_PHASE, Floats, phat
-from srpnmf_ros.separation.matrices import outer_products, pack, traces, unpack
+from srpnmf_ros.separation.matrices import normalized, outer_products, pack, traces, unpack
 
 Direction = tuple[float, float, float]
 
@@ -51,7 +51,7 @@ class Acoustics:
         self._offsets = centred / radius
         # A move spoils the echoes that were learned, and the more so the shorter the wave.
         size = 2 * np.pi * self.frequencies * radius / speed_of_sound
-        self._spoiling = np.float32(1 + size)[:, None, None]
+        self._spoiling = (1 + size).astype(np.float32)[:, None, None]
         diffuse = self._response.diffuse(self.frequencies) + SELF_NOISE * np.eye(self.mics)
         self._diffuse = np.float32(diffuse).reshape(len(diffuse), 1, -1)
         self._nothing = nothing = np.zeros_like(self._diffuse)
@@ -70,8 +70,8 @@ class Acoustics:
     def place(self, direction: Direction) -> Place:
         """One of which nothing has been learned."""
         steering = outer_products(self._response.towards(np.array([direction]), self.frequencies).T)
-        direct = steering * (self.mics / traces(steering))[..., None]
-        prior = SOURCE_PRIOR * (direct + REVERBERANT * self._diffuse)
+        prior = normalized(steering) + np.float32(REVERBERANT) * self._diffuse
+        prior *= SOURCE_PRIOR
         nearest = int((self._offsets @ direction).argmax())
         return Place(direction, nearest, prior, self._nothing, self._nothing)
 

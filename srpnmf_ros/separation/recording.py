@@ -9,6 +9,7 @@ from srpnmf_ros.acoustics.geometry import MicArray
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.io.stream import Block, Continuity, Stream
+from srpnmf_ros.separation.files import check_length
 from srpnmf_ros.separation.frames import RATE
 from srpnmf_ros.separation.separator import Separator
 from srpnmf_ros.separation.talkers import Voice
@@ -60,6 +61,7 @@ def separate(
     engine, stream, voices = Stream(array, settings), VoiceStream(array, settings), []
     for block in blocks:
         voices += stream.push(block, [estimate for estimate, _ in engine.push(block)])
+    check_length(stream.length)
     return joined(voices + stream.finish(), stream.length)
 
 

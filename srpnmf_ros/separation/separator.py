@@ -39,6 +39,7 @@ class Separator:
         self.array, self.sample_rate = array, sample_rate
         self._speed = Settings(settings)["speed_of_sound"]
         self._analysis = Analysis(sample_rate)
+        self._periods: Periods | None = None
         self._restart()
 
     @property
@@ -85,7 +86,7 @@ class Separator:
         return _between(voices, 0, end)
 
     def _restart(self) -> None:
-        self._periods: Periods | None = None
+        self._periods = None
         self._estimates: deque[Estimate] = deque()
         self._steps = 0
         self._monitor = ArrayMonitor(self.array, self.sample_rate, STEP_TIME, self._speed)

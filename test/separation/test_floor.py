@@ -66,5 +66,12 @@ def test_a_switch_is_faded():
     assert np.abs(np.diff(stream)).max() < 0.02
 
 
+def test_long_blocks_lose_nothing():
+    floor, samples = Floor(), np.linspace(0, 1, 120 * STEP, dtype=np.float32)
+    voices = [Voice(1, n * STEP, piece, True) for n, piece in enumerate(np.split(samples, 120))]
+    stream = [floor.push(voices[n - 60 : n], n * STEP) for n in (60, 120)]
+    np.testing.assert_allclose(np.concatenate(stream), samples, atol=1e-3)
+
+
 def test_a_long_gap_is_a_second_of_silence():
     assert np.array_equal(Floor().push([], 10**12), np.zeros(16000))

@@ -30,6 +30,7 @@ FAINT = 0.01  # a beam fades in bands where its talker is this weak beside the r
 # Beams null less well if a few loud frames outweigh the others, and a bang would for long.
 LOUD = np.float32(200)  # times a band's usual power, beyond which a frame counts for no more
 USUAL_FITS = 6  # over which that power is taken
+FALL, RISE = 3.0, 8.0  # in its logarithm; these limits keep digital silence from dragging it down
 
 # Low sound differs so little between microphones that a decibel of gain would hide its direction.
 GAIN_BAND = (100.0, 600.0)  # Hz, in which all should hear the same level
@@ -58,7 +59,7 @@ class Beams:
         self._gain_bands = slice(*np.searchsorted(acoustics.frequencies, GAIN_BAND))
         self._levels = np.full(acoustics.mics, 0.5, np.float32)
         self._powers = np.zeros((2 * FRAMES, bands), np.float32)  # of the last two steps
-        self._log_usual, self._fits = np.zeros(bands, np.float32), 0
+        self._log_usual, self._fits = np.full(bands, np.log(SILENCE)), 0
         self._known: dict[int, Place] = {}
         self._weights: dict[int, Spectra] = {}  # made when they are needed
         self._arrange({BACKGROUND: acoustics.background})
@@ -87,7 +88,7 @@ class Beams:
 
         before = sum(self._powers[FRAMES - hops : -hops] for hops in MOMENT) / len(MOMENT)
         masks, needed = self._judge(products, before / powers)
-        weights = masks / (powers + LOUD * np.exp(self._log_usual))
+        weights = masks / (1 + powers / (LOUD * np.exp(self._log_usual)))
         self._shapes = KEEP * self._shapes + _sums(masks / needed, products)
         self._covariances = KEEP * self._covariances + _sums(weights, products)
         self._known = self._known | {
@@ -128,8 +129,9 @@ class Beams:
         shares = (diagonals(products[low]) + SILENCE) / powers.T[low, :, None]
         self._levels = GAIN_KEEP * self._levels + shares.mean(axis=(0, 1))
         self._fits += 1
-        change = np.log(powers.sum(axis=0) / FRAMES) - self._log_usual
-        self._log_usual = self._log_usual + change / min(self._fits, USUAL_FITS)
+        now = np.log(powers.sum(axis=0) / FRAMES)
+        change = np.maximum(now - self._log_usual, -FALL) / min(self._fits, USUAL_FITS)
+        self._log_usual = np.maximum(self._log_usual + change, now - RISE)
 
     def _steer(self) -> dict[int, Spectra]:
         """Each source's MVDR weights [mic, bin], in Souden's form: from covariances alone."""

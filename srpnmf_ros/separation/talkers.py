@@ -29,7 +29,7 @@ SILENT_GAIN = 0.1
 FADE = 0.6  # of the gain, in a step of silence
 
 # With less clutter than this the microphone is better than anything made of it.
-CLEAN, CLUTTERED = 0.15, 0.4
+CLEAN, CLUTTERED = 0.3, 0.65
 BLEND_STEP = 0.25  # the most that the blend of the two changes in a step
 BLEND_EVERY = 3  # steps
 
@@ -50,6 +50,7 @@ class Voice:
 
 
 class _Step(NamedTuple):
+    index: int
     beams: Beams  # as they were before it
     heard: Spectra  # [frame, mic, bin]
     dry: Spectra
@@ -89,20 +90,26 @@ class Talkers:
         self._past: deque[_Step] = deque(maxlen=LOOK_BACK)
         self._outputs: dict[int, _Output] = {}
         self._index = 0  # of the next step
+        self._unbroken_since = 0  # the first step after the last gap
 
     def separate(
         self, index: int, heard: Spectra, talkers: Sequence[Source], sounds: Sequence[Source]
     ) -> list[Voice]:
         """The voices in the step with this index, of which heard[frame, mic, bin] is the sound."""
         active = {talker.id: talker.active for talker in talkers}
-        voices = self.stop() if index != self._index else self._end(self._outputs.keys() - active)
+        if index != self._index:
+            self._unbroken_since, voices = index, self.stop()
+        else:
+            voices = self._end(self._outputs.keys() - active)
         self._index = index + 1
         dry = self._dereverberation.apply(heard, learn=any(active.values()))
         directions = {each.id: each.direction for each in (*talkers, *_apart(sounds, talkers))}
-        arrivals = {id_: directions[id_] for id_ in active if id_ not in self._outputs}
-        pending = self._go_back(arrivals) if arrivals and self._past else []
+        known = self._past[-1].talkers if self._past else set(active)
+        arrivals = {id_: directions[id_] for id_ in active if id_ not in known}
+        pending = self._go_back(arrivals) if arrivals else []
+        pending = [each for each in pending if each[0].index >= self._unbroken_since]
 
-        step = _Step(copy(self._beams), heard, dry, directions, set(active))
+        step = _Step(index, copy(self._beams), heard, dry, directions, set(active))
         self._past.append(step)
         self._beams.aim(directions)
         shares = self._beams.learn(dry)
@@ -124,7 +131,6 @@ class Talkers:
 
     def stop(self) -> list[Voice]:
         """Let every voice fade out, as before a gap. What has been learned is kept."""
-        self._past.clear()
         return self._end(set(self._outputs))
 
     def _end(self, ids: set[int]) -> list[Voice]:

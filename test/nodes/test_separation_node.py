@@ -43,9 +43,9 @@ def expected():
 
 @pytest.mark.skipif(find_spec("audio_common_msgs") is not None, reason="needs it to be missing")
 def test_gives_the_apis_voices_and_the_chosen_speech(ros, expected):
-    process, localization = start(ros)
+    (process, localization), (first, second) = start(ros), expected
     voices, speech = ros.connect(Voice, "voices"), ros.connect(Voice, "speech")
-    assert ros.set_parameter(NODE, "speech_id", 2).successful
+    assert ros.set_parameter(NODE, "speech_id", second).successful
     ros.meet("localization_node")
     ros.wait(lambda: ros.node.count_subscribers(f"{ros.namespace}/doa") == 2)
     for frame in audio_frames(SAMPLES):
@@ -60,11 +60,11 @@ def test_gives_the_apis_voices_and_the_chosen_speech(ros, expected):
         samples = np.concatenate([each.data for each in own])
         assert alike(samples, whole[own[0].first_sample :][: len(samples)]) > 0.99
     assert [each.first_sample for each in speech] == list(range(0, 512 * len(speech), 512))
-    assert alike(np.concatenate([each.data for each in speech]), expected[2]) > 0.75
-    assert {each.id for each in speech} == {0, 2}
+    assert alike(np.concatenate([each.data for each in speech]), expected[second]) > 0.75
+    assert {each.id for each in speech} == {0, second}
     assert "audio_common_msgs" in process.output
     status = ros.status(lambda status: status.name.endswith("voices"))
-    assert values_of(status)["ids"] == "[1, 2]"
+    assert values_of(status)["ids"] == str([first, second])
 
 
 def test_speaks_whisper_ros_and_ros4hri(ros, foreign, expected, tmp_path):
@@ -77,9 +77,9 @@ def test_speaks_whisper_ros_and_ros4hri(ros, foreign, expected, tmp_path):
         (tmp_path / package / "msg.py").write_text(f"from driver_msgs.msg import {names}\n")
     env = foreign.env | {"PYTHONPATH": f"{tmp_path}:{foreign.env['PYTHONPATH']}"}
     _, localization = start(ros, {"ros4hri": True}, env=env)
-    kinds = foreign.classes
-    audio = ros.collect(kinds.AudioData, "/humans/voices/v1/audio")
-    speaking = ros.collect(Bool, "/humans/voices/v1/is_speaking")
+    kinds, (first, second) = foreign.classes, expected
+    audio = ros.collect(kinds.AudioData, f"/humans/voices/v{first}/audio")
+    speaking = ros.collect(Bool, f"/humans/voices/v{first}/is_speaking")
     tracked = ros.connect(kinds.IdsList, "/humans/voices/tracked")
     speech = ros.connect(kinds.AudioStamped, "speech")
     ros.meet(NODE)
@@ -92,11 +92,12 @@ def test_speaks_whisper_ros_and_ros4hri(ros, foreign, expected, tmp_path):
     assert (info.format, info.channels, info.rate, info.chunk) == (1, 1, RATE, 512)
     stream = np.array([each.audio.audio_data.float32_data for each in speech])
     assert stream.shape[1] == 512
-    assert alike(stream.ravel(), expected[1]) > 0.85  # the first talker keeps the floor
-    assert tracked[-1].ids == ["v1", "v2"]
+    assert alike(stream.ravel(), expected[first]) > 0.85  # the first talker keeps the floor
+    assert tracked[-1].ids == [f"v{first}", f"v{second}"]
     assert any(each.data for each in speaking)
     assert (
-        alike(np.frombuffer(b"".join(each.data for each in audio), "<i2") / 1.0, expected[1]) > 0.6
+        alike(np.frombuffer(b"".join(each.data for each in audio), "<i2") / 1.0, expected[first])
+        > 0.6
     )
     ros.drive(NODE, "deactivate", "inactive")
     ros.wait(lambda: not tracked[-1].ids, "nobody to be tracked")

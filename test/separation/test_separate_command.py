@@ -46,8 +46,8 @@ def test_writes_the_apis_voices_under_locates_ids(wav, tmp_path):
     output = srpnmf("separate", wav, "-o", tmp_path / "new/voices")
     last = json.loads(srpnmf("locate", wav, "--format", "jsonl").splitlines()[-1])
     voices = separate([Block(TWO, RATE, 0)], load_array(DEMO / "array.yaml"))
-    assert set(voices) == {source["id"] for source in last["sources"]} == {1, 2}
-    assert sorted(contents(tmp_path / "new/voices")) == ["1.wav", "2.wav"]
+    assert set(voices) == {source["id"] for source in last["sources"]}
+    assert len(contents(tmp_path / "new/voices")) == len(voices) == 2
     assert "Warning" not in output
     for id_, voice in voices.items():
         path = tmp_path / f"new/voices/{id_}.wav"
@@ -59,7 +59,8 @@ def test_writes_the_apis_voices_under_locates_ids(wav, tmp_path):
 def test_replaces_voices_only_when_forced_and_nothing_else(wav, tmp_path):
     folder = tmp_path / "voices"
     srpnmf("separate", wav, "-o", folder)
-    (folder / "2.wav").rename(folder / "7.wav")
+    names = sorted(contents(folder))
+    (folder / names[0]).rename(folder / "7.wav")
     (folder / "notes.txt").write_text("mine")
     soundfile.write(folder / "9.wav", TWO, RATE)
     before = contents(folder)
@@ -67,7 +68,7 @@ def test_replaces_voices_only_when_forced_and_nothing_else(wav, tmp_path):
     assert "is an input" in srpnmf("separate", folder / "9.wav", "-o", folder, "--force", status=2)
     assert contents(folder) == before
     srpnmf("separate", wav, "-o", folder, "--force")
-    assert sorted(contents(folder)) == ["1.wav", "2.wav", "9.wav", "notes.txt"]
+    assert sorted(contents(folder)) == [*names, "9.wav", "notes.txt"]
 
 
 def test_a_gap_in_a_bag_keeps_its_place(tmp_path):

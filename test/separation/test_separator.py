@@ -105,7 +105,7 @@ def test_each_of_two_talkers_comes_out_under_their_id(pair):
 def test_the_engine_guides_it():
     whole = separate([Block(heard(PAIR), RATE, 0)], SQUARE)
     assert [len(each) for each in whole.values()] == [5 * RATE] * 2
-    assert min(sdr(PAIR, whole[1], 0), sdr(PAIR, whole[2], 1)) > 9
+    assert min(sdr(PAIR, voice, n) for n, voice in enumerate(whole.values())) > 9
 
 
 def test_meets_its_figures_on_recordings(shared_data):

@@ -80,7 +80,7 @@ def describe(
 
     def expand(context: LaunchContext) -> list[Action]:
         given = context.launch_configurations
-        for name in given.keys() - declared.keys():
+        for name in given.keys() - declared.keys() - {"ros_namespace"}:
             # Not an error: it may belong to a launch file that includes this one.
             if any(name in definitions for definitions in NODES.values()):
                 warn(f"Ignoring {name}:=. Set it in a params_file.")

@@ -198,7 +198,7 @@ def test_included_a_crashed_node_comes_back_and_the_parent_is_untouched(ros, tmp
     results = ros.collect(DoaArray, "doa")
     parent = include(ros, tmp_path, array=PRESET, file=clip, loop=True)
     ros.wait(lambda: results)
-    assert "The lidar's frame is laser" in parent.output
+    assert "The lidar's frame is laser" in parent.output and "Did you mean" not in parent.output
     assert results[0].header.frame_id == "mic_array"
     os.kill(pids(parent, "localization_node")[0], signal.SIGKILL)
     ros.wait(lambda: len(pids(parent, "localization_node")) == 2)

@@ -48,11 +48,11 @@ def run(node_class: str) -> None:
             _spin_until_signal(executor)
         finally:
             node.destroy_node()
+            # Not for a node that is half made: from Kilted on, this would call its destroy_node.
+            rclpy.try_shutdown()
     except InputError as error:
         rclpy.logging.get_logger("srpnmf_ros").fatal(str(error))
         sys.exit(REFUSED)
-    finally:
-        rclpy.try_shutdown()
 
 
 def _spin_until_signal(executor: Any) -> None:

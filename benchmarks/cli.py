@@ -52,7 +52,7 @@ def measure() -> Iterator[Row]:
     for kind, write in writers.items():
         with _locating(write, 600, 4) as words:
             yield Row(f"first estimate from a {kind}", _first_line(*words), "s", "at most 1")
-            cpu[kind], _ = _run(words)
+            cpu[kind], _ = run(words)
     plain = cpu.pop("file")
     yield Row("10-minute file, 4 microphones", 600 / plain, "× real time", "at least 150")
     for kind, seconds in cpu.items():
@@ -60,9 +60,9 @@ def measure() -> Iterator[Row]:
 
     for kind, write in writers.items():
         with _locating(write, 360, 8) as words:
-            short_cpu, short_peak = _run(words)
+            short_cpu, short_peak = run(words)
         with _locating(write, 3600, 8) as words:
-            long_cpu, long_peak = _run(words)
+            long_cpu, long_peak = run(words)
         what = f"1-hour {kind}, 8 channels"
         yield Row(f"{what}: memory", long_peak, "MB", "under 250")
         yield Row(f"{what}: memory", long_peak / short_peak, "× a tenth's", "at most 1.1")
@@ -92,7 +92,7 @@ def _first_line(*words: str) -> float:
     return min(times)
 
 
-def _run(words: list[str]) -> tuple[float, float]:
+def run(words: list[str]) -> tuple[float, float]:
     """CPU seconds over all threads, start-up included, and peak memory in MB."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}

@@ -3,10 +3,10 @@
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.geometry import MAX_APERTURE, MicArray
 from srpnmf_ros.acoustics.periods import Period
-from srpnmf_ros.acoustics.spectra import Spectra
 from srpnmf_ros.checks.channels import Levels
 from srpnmf_ros.checks.delays import DelayMeter
 from srpnmf_ros.checks.faults import Finding
@@ -77,9 +77,9 @@ class ArrayMonitor:
             schedule.start_over()
         self._decide(period)
 
-    def select(self, spectra: Spectra) -> Spectra:
-        """Of spectra[frame, mic, bin], those of the microphones in use, put right if inverted."""
-        chosen = spectra.take(self.in_use, axis=1)
+    def select(self, sound: NDArray) -> NDArray:
+        """Of samples or spectra [time, mic, ...], the microphones in use, righted if inverted."""
+        chosen = sound.take(self.in_use, axis=1)
         for mic in self._inverted:
             chosen[:, self.in_use.index(mic)] *= -1
         return chosen

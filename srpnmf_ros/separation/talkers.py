@@ -50,7 +50,7 @@ class Voice:
 
 
 class _Step(NamedTuple):
-    index: int
+    number: int
     beams: Beams  # as they were before it
     heard: Spectra  # [frame, mic, bin]
     dry: Spectra
@@ -107,7 +107,7 @@ class Talkers:
         known = self._past[-1].talkers if self._past else set(active)
         arrivals = {id_: directions[id_] for id_ in active if id_ not in known}
         pending = self._go_back(arrivals) if arrivals else []
-        pending = [each for each in pending if each[0].index >= self._unbroken_since]
+        pending = [each for each in pending if each[0].number >= self._unbroken_since]
 
         step = _Step(index, copy(self._beams), heard, dry, directions, set(active))
         self._past.append(step)

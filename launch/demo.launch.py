@@ -15,7 +15,7 @@ def actions(arguments):
     # demo_node ends the launch. Looped, the audio doesn't stop while it works out the score.
     playing = {"file": str(RECORDING.file), "loop": True}
     return [
-        *launching.rviz(arguments, "mic_array"),
+        *launching.rviz(arguments),
         launching.node("demo_node", arguments),
         launching.node("localization_node", arguments, array),
         launching.node("capture_node", arguments, array | playing),

@@ -4,14 +4,13 @@ import math
 import posixpath
 import re
 import shlex
-from pathlib import Path
 
 from launch.actions import ExecuteProcess
 
-from srpnmf_ros.config.node_parameters import heading_topic_in
+from srpnmf_ros.config.node_parameters import DEFAULT_FRAME, heading_topic_in
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.nodes import BAG_HEADING, launching
-from srpnmf_ros.values import as_vector
+from srpnmf_ros.values import as_path, as_vector
 
 ARGUMENTS = launching.ARGUMENTS | {
     "device": ("", "Words of the sound device's name, if not the array's own."),
@@ -44,7 +43,7 @@ def actions(arguments):
         arguments["share_audio"] = arguments["share_audio"] or "true"
     parameters = launching.parameters_for(names, arguments)
     values = {key: value for each in parameters.values() for key, value in each.items() if value}
-    frame_id = parameters[names[0]].get("frame_id") or values.get("frame_id", "mic_array")
+    frame_id = parameters[names[0]].get("frame_id") or values.get("frame_id", DEFAULT_FRAME)
     if "capture_node" in parameters:
         parameters["capture_node"].setdefault("heading_topic", heading_topic_in(values))
     return [
@@ -75,7 +74,7 @@ def audio_topics(arguments):
 def recorder(arguments, values):
     if not arguments["record"]:
         return []
-    folder = Path(arguments["record"]).expanduser().absolute()
+    folder = as_path(arguments["record"]).absolute()
     if folder.exists():
         raise InputError(f"{folder} exists already. Give record:= a new folder.")
     poses = filter(None, (heading_topic_in(values), BAG_HEADING, "/tf", "/tf_static"))

@@ -14,7 +14,7 @@ from srpnmf_ros.io.bags.topics import BagTopics
 from srpnmf_ros.io.bags.types import ODOMETRY
 from srpnmf_ros.nodes import dds, launching
 from srpnmf_ros.nodes.supervision import BagPlayer
-from srpnmf_ros.values import as_number
+from srpnmf_ros.values import as_number, as_path
 
 LIVE_ONLY = ("odometry_topic", "imu_topic")
 ARGUMENTS = {name: each for name, each in launching.ARGUMENTS.items() if name not in LIVE_ONLY} | {
@@ -30,7 +30,7 @@ def generate_launch_description():
 
 
 def actions(arguments):
-    path = Path(arguments["bag"]).expanduser().absolute()
+    path = as_path(arguments["bag"]).absolute()
     if not arguments["bag"] or not path.exists():
         raise InputError(f"There is no bag at {arguments['bag']!r}. Give bag:= its folder.")
     names = ["localization_node", *(["separation_node"] if arguments.is_on("voices") else [])]

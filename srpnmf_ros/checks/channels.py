@@ -18,7 +18,7 @@ RESOLVED_SHARE = 0.25  # of the samples must change, or they hold little but rou
 MOST_SAMPLES = 2000  # that are looked at
 
 
-class Levels:
+class ChannelLevels:
     """Of samples[sample, mic]."""
 
     def __init__(self, samples: Floats) -> None:
@@ -73,7 +73,7 @@ def check_channels(samples: Floats, channels: Sequence[int]) -> list[Fault]:
         return []
     signals = samples[:: 1 + len(samples) // MOST_SAMPLES].T.take(channels, axis=0)
     signals[~np.isfinite(signals)] = 0
-    levels = Levels(signals.T)
+    levels = ChannelLevels(signals.T)
     if not levels.loudest:
         return [Finding("silent", tuple(range(len(channels)))).in_stream(channels)]
     found = {

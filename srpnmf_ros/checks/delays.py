@@ -99,9 +99,7 @@ class DelayMeter:
 
     def measure(self, samples: Floats, trusted: Sequence[int]) -> Correlations | None:
         """Of samples[sample, mic], with the `trusted` microphones as anchors. None if none rose."""
-        spectra = (
-            self._spectra(samples)[: len(self._emphasis)].transpose(2, 1, 0).copy()
-        )  # [mic, frame, bin]
+        spectra = self._spectra(samples)[: len(self._emphasis)].T.copy()  # [mic, frame, bin]
         magnitudes = np.abs(spectra) + TINY
         weights = self._weights(magnitudes)
         if weights is None:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.geometry import MAX_APERTURE, MicArray
 from srpnmf_ros.acoustics.periods import Period
-from srpnmf_ros.checks.channels import Levels
+from srpnmf_ros.checks.channels import ChannelLevels
 from srpnmf_ros.checks.delays import DelayMeter
 from srpnmf_ros.checks.faults import Finding
 from srpnmf_ros.checks.fit import usable_part
@@ -69,7 +69,7 @@ class ArrayMonitor:
             narrowed = self._whole.channels not in (None, columns)
             self._columns = columns
             self._truncation = Truncation(self._whole, columns) if narrowed else None
-        levels = Levels(period.samples)
+        levels = ChannelLevels(period.samples)
         if levels.loudest:
             self._silent_at = self._time + SILENT_LATER
             self._look(period, levels)
@@ -84,7 +84,7 @@ class ArrayMonitor:
             chosen[:, self.in_use.index(mic)] *= -1
         return chosen
 
-    def _look(self, period: Period, levels: Levels) -> None:
+    def _look(self, period: Period, levels: ChannelLevels) -> None:
         time, wiring, schedule = self._time, self._wiring, self._schedule
         wiring.follow(levels)
         onset = max(wiring.rises) > ONSET or time < AT_ONCE
@@ -100,7 +100,7 @@ class ArrayMonitor:
             else:
                 schedule.wait_for_sound(time)
 
-    def _hear(self, period: Period, levels: Levels) -> None:
+    def _hear(self, period: Period, levels: ChannelLevels) -> None:
         # The silence before the stream's first sample would pass for an onset.
         samples = period.samples[-round(period.time * self._rate) :]
         heard, arrival = self._meter.measure(samples, self._working), None

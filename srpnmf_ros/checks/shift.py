@@ -8,7 +8,7 @@ import numpy as np
 
 from srpnmf_ros.acoustics.geometry import MicArray
 from srpnmf_ros.acoustics.periods import Period
-from srpnmf_ros.checks.channels import Levels
+from srpnmf_ros.checks.channels import ChannelLevels
 from srpnmf_ros.checks.delays import DelayMeter
 from srpnmf_ros.checks.faults import Finding
 from srpnmf_ros.checks.fit import Geometry
@@ -33,7 +33,7 @@ class Shift:
             return
         for channels in self._candidates(period.channels):
             samples = period.stream[:, [period.channels.index(each) for each in channels]]
-            levels, mics = Levels(samples), list(range(len(channels)))
+            levels, mics = ChannelLevels(samples), list(range(len(channels)))
             if levels.quiet() or levels.duplicated():
                 continue
             heard = meter.measure(samples, mics)

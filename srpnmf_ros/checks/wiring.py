@@ -6,7 +6,7 @@ from statistics import median, median_high
 import numpy as np
 
 from srpnmf_ros.acoustics.geometry import MicArray, distances
-from srpnmf_ros.checks.channels import QUIET, Levels
+from srpnmf_ros.checks.channels import QUIET, ChannelLevels
 from srpnmf_ros.checks.faults import Finding
 
 # Scores of correlation, in deviations of chance. Over all lags, chance itself reaches about 4.
@@ -41,7 +41,7 @@ class Wiring:
         self.restless = False  # the next period's levels may change the verdict
         self.uneasy = False  # the next correlations may
 
-    def follow(self, levels: Levels) -> None:
+    def follow(self, levels: ChannelLevels) -> None:
         """Track the level that each microphone falls back to between sounds."""
         floors = [
             min(now, FLOOR_RISE * low) for now, low in zip(levels.each, self._floors, strict=True)
@@ -49,7 +49,7 @@ class Wiring:
         self._floors = [low or math.inf for low in floors]
         self.rises = [now / low for now, low in zip(levels.each, self._floors, strict=True)]
 
-    def see(self, levels: Levels, time: float, symmetric: bool) -> None:
+    def see(self, levels: ChannelLevels, time: float, symmetric: bool) -> None:
         """`symmetric` says that the source's direction explains why two channels are alike."""
         quiet = levels.quiet()
         faint = levels.faint() - self.broken.keys() if quiet else quiet
@@ -76,7 +76,7 @@ class Wiring:
         self.suspect = self._alike_for > 0 and not self.duplicated
         self.restless = bool(faint or self.suspect or (self._clipped and not self.clipping))
 
-    def hear(self, scores: list[float], levels: Levels) -> None:
+    def hear(self, scores: list[float], levels: ChannelLevels) -> None:
         """Take how surely each microphone hears what some other does."""
         plain, loud = median(scores) > PLAIN, median_high(self.rises) > LOUD
         self.uneasy = False

@@ -9,6 +9,7 @@ import click
 
 from srpnmf_ros.cli import options
 from srpnmf_ros.errors import InputError
+from srpnmf_ros.values import as_path
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -72,7 +73,7 @@ def command(
     described = options.choose_array(array)
     if bool(front) != bool(left):
         raise InputError("Give both --front and --left, or neither to record them now.")
-    output = output.expanduser()
+    output = as_path(output)
     # The array file may be replaced, since all that it says is carried over.
     protect_inputs([output], [*front, *left])
     check_new(output, force)  # before anyone has spoken in vain

@@ -13,10 +13,10 @@ from typing import TextIO
 from srpnmf_ros.checks.faults import MESSAGES, Fault
 from srpnmf_ros.cli.display import check_figure, progress, save_figure, warn
 from srpnmf_ros.cli.inputs import InputOptions
+from srpnmf_ros.config.node_parameters import DEFAULT_FRAME
 from srpnmf_ros.errors import InputError, printable
 from srpnmf_ros.evaluation.summary import Summary
 from srpnmf_ros.io.audio import join_blocks, read_voice
-from srpnmf_ros.io.messages import DEFAULT_FRAME
 from srpnmf_ros.io.stream import Block, Stamped
 from srpnmf_ros.io.writers.output import new_file, protect_inputs
 from srpnmf_ros.io.writers.records import json_line
@@ -157,10 +157,8 @@ class LocateJob(InputOptions):
         rate = self._audio.sample_rate
         published.check_size(round(self._audio.duration * rate), rate, self._audio.channels)
         blocks = list(self._audio.blocks())
-        stamp_ns, with_gaps = (
-            blocks[-1].end_stamp_ns,
-            blocks[-1].end_sample - blocks[0].first_sample,
-        )
+        stamp_ns = blocks[-1].end_stamp_ns
+        with_gaps = blocks[-1].end_sample - blocks[0].first_sample
         published.check_size(with_gaps, rate, self._audio.channels)
         self._check_array(blocks)
         samples, _ = join_blocks(blocks)

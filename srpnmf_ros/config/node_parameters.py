@@ -10,6 +10,8 @@ from srpnmf_ros.config.settings import SETTINGS, Setting
 from srpnmf_ros.errors import InputError, unknown
 from srpnmf_ros.values import SAMPLE_RATES, as_text
 
+DEFAULT_FRAME = "mic_array"  # of audio that names none
+
 
 class Paths(Setting):
     """A parameter that is one path, or a list of them."""
@@ -68,7 +70,7 @@ CAPTURE = (
     Setting("heading_topic", "", "The bag's odometry or IMU topic, or `none`; empty picks one."),
     Setting("speed", 1.0, "How many times faster than real time to play the file.", (0.1, 100.0)),
     Setting("loop", False, "Start the file again when it ends."),
-    Setting("frame_id", "mic_array", "The array's TF frame."),
+    Setting("frame_id", DEFAULT_FRAME, "The array's TF frame."),
 )
 LOCALIZATION = (
     Setting("frame_id", "", "The frame of the results; empty for that of the audio.", live=True),

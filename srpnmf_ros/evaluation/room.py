@@ -48,14 +48,9 @@ class Room:
         self._body = (Sphere if self._on_sphere else FreeField)(self._microphones, self._speed)
         self._bands = np.arange(COHERENCE_STEP / 2, self._rate / 2, COHERENCE_STEP)
         self._coherence = self._body.diffuse(self._bands)  # [band, mic, mic]
-        for time in (
-            0.0,
-            *(knot[0] for knot in scene.route if knot[0] < scene.duration),
-            scene.duration,
-        ):
-            self._check_inside(
-                self._microphones + np.array(scene.pose_at(time).position), "The array"
-            )
+        corners = [time for time, *_ in scene.route if time < scene.duration]
+        for pose in map(scene.pose_at, (0.0, *corners, scene.duration)):
+            self._check_inside(self._microphones + np.array(pose.position), "The array")
 
         size = np.array(scene.room)
         surface = 2 * size @ np.roll(size, 1)

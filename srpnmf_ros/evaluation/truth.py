@@ -15,7 +15,7 @@ import yaml
 from srpnmf_ros.acoustics.pose import Pose
 from srpnmf_ros.config.yamlfile import read_yaml
 from srpnmf_ros.errors import InputError, found_in
-from srpnmf_ros.values import as_list, as_mapping, as_number, as_numbers, as_text
+from srpnmf_ros.values import as_list, as_mapping, as_number, as_numbers, as_path, as_text
 
 TRUTH_FILE = "truth.yaml"
 MAX_TALKERS = 10_000  # turns in one recording
@@ -148,7 +148,7 @@ def _plain(value: Any) -> Any:
 
 def _recording(entry: object, folder: Path) -> Recording:
     def path(name: str, value: object) -> Path:
-        return folder / os.path.expanduser(as_text(name, value))  # noqa: PTH111 (Path's may raise)
+        return folder / as_path(as_text(name, value))
 
     def paths(name: str, value: object) -> tuple[Path, ...]:
         return tuple(path(name, each) for each in as_list(name, value))

@@ -1,1 +1,1 @@
-"""Audio files, bags, the sound device, array files and presets."""
+"""Audio and poses in, from files, bags, messages or the sound device; results out."""

@@ -16,8 +16,6 @@ from srpnmf_ros.io.stream import Block
 from srpnmf_ros.io.timeline import Timeline
 from srpnmf_ros.io.transforms import stamp_of
 
-DEFAULT_FRAME = "mic_array"  # of audio that names none
-
 # The fields that make a message audio, but for ros-drivers' AudioData, which is bytes alone.
 AUDIO_FIELDS = (
     {"header", "first_sample", "sample_rate", "channels", "data"},

@@ -8,8 +8,9 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from srpnmf_ros.config.node_parameters import DEFAULT_FRAME
 from srpnmf_ros.errors import InputError
-from srpnmf_ros.io.messages import DEFAULT_FRAME, Decoder
+from srpnmf_ros.io.messages import Decoder
 from srpnmf_ros.io.stream import Block, Continuity
 from srpnmf_ros.nodes.audio_topic import OUR_TYPE, AudioTopic
 from srpnmf_ros.nodes.base import LONGEST_STEP, START_GRACE, BaseNode

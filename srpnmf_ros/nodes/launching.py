@@ -16,12 +16,12 @@ from launch.logging import get_logger
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from srpnmf_ros.config.node_parameters import NODES, array_from, is_for_other_node
+from srpnmf_ros.config.node_parameters import DEFAULT_FRAME, NODES, array_from, is_for_other_node
 from srpnmf_ros.config.parameters import read_parameters
 from srpnmf_ros.config.settings import SETTINGS, Settings
 from srpnmf_ros.errors import InputError, unknown
 from srpnmf_ros.nodes.supervision import RespawningNode, failure, supervised
-from srpnmf_ros.values import as_switch
+from srpnmf_ros.values import as_path, as_switch
 
 PACKAGE = "srpnmf_ros"
 # Each argument's default and description. An empty one leaves the parameter file in charge.
@@ -109,7 +109,7 @@ def parameters_for(nodes: Iterable[str], arguments: Arguments) -> dict[str, dict
 
     The file is read here because ROS's own parser refuses a list such as [0.032, 0, 0].
     """
-    path = Path(arguments["params_file"]).expanduser() if arguments["params_file"] else None
+    path = as_path(arguments["params_file"]) if arguments["params_file"] else None
     if path and path.is_file() and not _mentions_us(path):
         warn(f"Ignoring {path}, which has no section for {', '.join(NODES)} or /**.")
         path = None
@@ -162,7 +162,7 @@ def once_active(nodes: Iterable[str], arguments: Arguments) -> list[str]:
     return [sys.executable, "-m", "srpnmf_ros.nodes.ready", *options]
 
 
-def rviz(arguments: Arguments, frame_id: str) -> list[Action]:
+def rviz(arguments: Arguments, frame_id: str = "") -> list[Action]:
     """RViz on the markers, if it is asked for."""
     if not arguments.is_on("rviz"):
         return []
@@ -171,7 +171,7 @@ def rviz(arguments: Arguments, frame_id: str) -> list[Action]:
         other_node(
             "rviz2",
             "rviz2",
-            arguments=["-d", str(configuration), "-f", frame_id or "mic_array"],
+            arguments=["-d", str(configuration), "-f", frame_id or DEFAULT_FRAME],
             remappings=[("/markers", arguments.topic("markers"))],
             parameters=[{"use_sim_time": arguments.is_on("use_sim_time")}],
         )

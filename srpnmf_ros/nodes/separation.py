@@ -15,7 +15,7 @@ from srpnmf_ros.nodes.conversions import MESSAGES
 from srpnmf_ros.nodes.diagnostics import OK, Status
 from srpnmf_ros.nodes.outlet import AudioOutlet
 from srpnmf_ros.nodes.separation_guide import Guide
-from srpnmf_ros.nodes.separation_outputs import DEPTH, Humans, Speech, voice_message
+from srpnmf_ros.nodes.separation_outputs import DEPTH, Humans, SpeechTopic, voice_message
 from srpnmf_ros.separation.floor import Floor
 from srpnmf_ros.separation.frames import RATE
 from srpnmf_ros.separation.recording import VoiceStream
@@ -31,7 +31,7 @@ class SeparationNode(BaseNode):
         self._array, self.hardware_id = described.array, described.name or self.values["array.name"]
         self._outlet = AudioOutlet(self, share=self.values["share_audio"])
         self._voices = self._outlet.adopt(self.publisher(msg.Voice, "voices", DEPTH))
-        self._speech = Speech(self, self._outlet)
+        self._speech = SpeechTopic(self, self._outlet)
         self._humans = Humans(self, self._outlet) if self.values["ros4hri"] else None
 
     def activate(self) -> None:

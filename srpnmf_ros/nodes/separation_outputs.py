@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import array
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from std_msgs.msg import Bool, Header
 from srpnmf_ros import msg
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.errors import InputError
+from srpnmf_ros.nodes.audio_topic import message_class
 from srpnmf_ros.nodes.base import BaseNode
 from srpnmf_ros.nodes.outlet import AudioOutlet
 from srpnmf_ros.separation.files import pcm16
@@ -42,12 +42,12 @@ def voice_message(voice: Voice, header: Header) -> msg.Voice:
 def _installed(package: str, name: str) -> Any:
     """A message's class, or None."""
     try:
-        return getattr(import_module(f"{package}.msg"), name, None)
-    except ImportError:
+        return message_class(f"{package}/msg/{name}")
+    except InputError:
         return None
 
 
-class Speech:
+class SpeechTopic:
     """The topic `speech`, in equal chunks."""
 
     def __init__(self, node: BaseNode, outlet: AudioOutlet) -> None:

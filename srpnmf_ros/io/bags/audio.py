@@ -11,11 +11,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from srpnmf_ros.config.node_parameters import DEFAULT_FRAME
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.bags.storage import Storage
 from srpnmf_ros.io.bags.topics import LISTED, RECORD_INSTEAD, BagTopics
 from srpnmf_ros.io.bags.types import ODOMETRY, types_of
-from srpnmf_ros.io.messages import DEFAULT_FRAME, Decoder
+from srpnmf_ros.io.messages import Decoder
 from srpnmf_ros.io.poses import PoseHistory
 from srpnmf_ros.io.stream import NS, Block, Continuity
 from srpnmf_ros.io.transforms import TransformTree

@@ -31,6 +31,7 @@ HEADROOM = 0.08  # of a block, kept ahead of the direct sound for the nearer mic
 JOIN_TIME = 0.003  # s in which one block's echo settles onto the next one's
 
 SILENT = 1e-4  # of full scale; a playback channel that stays under it holds only dither
+OFFSET_SHOWN = 0.4  # of a block; no sound stays on one side of zero for so long
 FADED = 0.03  # of the loudest playback; less may be the channel's own hiss, which has no echo
 LOUDEST_MEMORY = 0.995  # from one block to the next
 LOUDER = 3.0  # times the loudest playback so far: it has begun
@@ -69,6 +70,7 @@ class EchoCanceller:
         self._settling = np.square(1 - (np.arange(block) / (JOIN_TIME * rate)).clip(max=1))
         self._settling = self._settling.astype(np.float32)
         self._silent_for, self._loudest = self._sent.shape[1], 0.0
+        self._offsets = np.zeros(playbacks, np.float32)
         self.unsure, self._unsure_for = False, 0
         self._found = 0.0  # how clearly the lag showed, in deviations
         self.fresh_starts = 0  # how often the path was found to be new
@@ -94,7 +96,7 @@ class EchoCanceller:
         While nothing has been played lately, it returns `heard` itself.
         """
         blocks = len(heard) / self._block
-        peak = min(float(np.abs(playback).max(initial=0)), 1)  # more would be corruption
+        playback, peak = self._centred(playback)
         if not self._found and peak > max(LOUDER * self._loudest, SILENT):
             self._unsure_for = UNSURE_BLOCKS * self._block
         self._loudest = max(self._loudest * LOUDEST_MEMORY**blocks, peak)
@@ -110,6 +112,18 @@ class EchoCanceller:
             block = heard[part].T
             np.subtract(block, self._echo_in(block, playback[part].T), out=left[:, part])
         return left.T
+
+    def _centred(self, playback: Floats) -> tuple[Floats, float]:
+        """The playback less its converter's offset, which no loudspeaker plays, and its peak."""
+        centred = playback - self._offsets
+        peak = float(np.abs(centred).max(initial=0))
+        if peak > SILENT and len(playback) >= OFFSET_SHOWN * self._block:
+            is_off = centred.min(axis=0) * centred.max(axis=0) > 0  # sound swings both ways
+            if is_off.any():
+                self._offsets[is_off] = playback[:, is_off].mean(axis=0)
+                centred = playback - self._offsets
+                peak = float(np.abs(centred).max())
+        return centred, min(peak, 1)  # more would be corruption
 
     def _start_over(self, lag: int) -> None:
         ahead = min(lag, round(HEADROOM * self._block))

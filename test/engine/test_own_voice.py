@@ -133,6 +133,16 @@ def test_a_silent_or_absent_playback_channel_changes_no_estimate(talker, level):
     assert repr(listen(talker)) == plain
 
 
+@pytest.mark.parametrize("offset", [0.01, -0.05])
+def test_an_offset_on_the_playback_channel_changes_nobodys_activity(interrupted, offset):
+    shifted = interrupted + np.float32([0, 0, 0, 0, offset])
+    plain, found = (
+        [[source.active for source in each.sources] for each in listen(samples)]
+        for samples in (interrupted, shifted)
+    )
+    assert found == plain
+
+
 def test_hiss_or_a_muted_loudspeaker_leaves_the_robot_its_hearing(talker, alone):
     for playback in (np.random.default_rng(0).normal(0, 3e-3, len(talker)), alone[:, 4]):
         estimates = listen(np.column_stack([talker, playback]))

@@ -11,7 +11,14 @@ from typing import Any
 import click
 
 from srpnmf_ros.cli.display import progress
-from srpnmf_ros.cli.options import PATH, FiniteRange, array_option, choose_array, force_option
+from srpnmf_ros.cli.options import (
+    PATH,
+    FiniteRange,
+    array_option,
+    choose_array,
+    force_option,
+    raw_option,
+)
 from srpnmf_ros.errors import InputError, printable
 from srpnmf_ros.values import SAMPLE_RATES
 
@@ -54,6 +61,7 @@ def _number(*names: str, limits: tuple[float, float], **options: Any) -> Callabl
     metavar="PATH",
     help="A recording of noise or music, or a folder of them. Repeatable.",
 )
+@raw_option
 @_number("--sounds", limits=(1, 10), metavar="N", help="So many of them in a scene. Default: 2.")
 @_number("--loudspeaker", limits=(-20.0, 40), metavar="DB", help="The robot talks, so much louder.")
 @_number("--machines", limits=(0, 10), default=0, metavar="N", help="Fans and motors.")
@@ -84,6 +92,7 @@ def command(
     conversation: bool,
     words: bool,
     sound_paths: tuple[Path, ...],
+    raw: str | None,
     sounds: int | None,
     loudspeaker: float | None,
     machines: int,
@@ -117,7 +126,7 @@ def command(
     if sounds and not sound_paths:
         raise InputError("--sounds needs recordings to play. Give them with --sound.")
     described = choose_array(array)
-    voices, noises = find_recordings(speech) or VOICES, find_recordings(sound_paths)
+    voices, noises = find_recordings(speech, raw) or VOICES, find_recordings(sound_paths, raw)
     given = {name: value for name, value in conditions.items() if value is not None}
     drawn = {}
     for number in range(1, scenes + 1):
@@ -132,7 +141,7 @@ def command(
             duration=duration,
             room=room,
         )
-        scene, rng = replace(scene, **given), np.random.default_rng([seed, number])
+        scene, rng = replace(scene, raw=raw, **given), np.random.default_rng([seed, number])
         if noises:
             scene = situations.with_sounds(scene, rng, noises, sounds or 2)
         if loudspeaker is not None:

@@ -23,7 +23,9 @@ QUIET = 1e-3, 1e-2  # of the loudest frame's power: silence for certain, and sou
 OVER_FLOOR = 4.0  # between the two, sound has this many times the power of the background
 
 
-def excerpt(audio: Audio, rate: int, offset: float, frames: int, *, loop: bool) -> Samples:
+def excerpt(
+    audio: Audio, rate: int, offset: float, frames: int, *, loop: bool, raw: str | None = None
+) -> Samples:
     """Up to `frames` from the first sound after `offset` seconds, with no silence at the ends.
 
     So the times that a scene gives for it are true. With `loop` it fills all the frames.
@@ -33,7 +35,7 @@ def excerpt(audio: Audio, rate: int, offset: float, frames: int, *, loop: bool) 
     else:
         seconds = READ_STEP * math.ceil((offset + frames / rate + LEAD_IN) / READ_STEP)
         path = Path(audio)
-        samples, loud = _read(path, path.exists() and path.stat().st_mtime_ns, rate, seconds)
+        samples, loud = _read(path, path.exists() and path.stat().st_mtime_ns, rate, seconds, raw)
     if not len(loud):
         name = "A sound" if isinstance(audio, np.ndarray) else audio
         raise InputError(f"{name} is silent. Give a recording in which something can be heard.")
@@ -50,8 +52,10 @@ def excerpt(audio: Audio, rate: int, offset: float, frames: int, *, loop: bool) 
 
 
 @lru_cache(maxsize=256)
-def _read(path: Path, _version: int, rate: int, seconds: float) -> tuple[Samples, NDArray[np.intp]]:
-    samples = read_voice(path, rate, seconds)
+def _read(
+    path: Path, _version: int, rate: int, seconds: float, raw: str | None
+) -> tuple[Samples, NDArray[np.intp]]:
+    samples = read_voice(path, rate, seconds, raw)
     return samples, _loud_frames(samples, rate)
 
 

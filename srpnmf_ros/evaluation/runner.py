@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from srpnmf_ros import published
 from srpnmf_ros.acoustics.geometry import MicArray, Shape, unit_vectors
 from srpnmf_ros.acoustics.pose import Pose
 from srpnmf_ros.checks.faults import Fault
+from srpnmf_ros.checks.recording import examine
 from srpnmf_ros.config.arrays import load_array
 from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.estimate import Estimate
@@ -128,13 +130,14 @@ def _blocks(sound: audio.AudioReader, recording: Recording, seen: Continuity) ->
         yield block
 
 
+def _warn(recording: Recording, fault: Fault) -> None:
+    _log.warning("%s: %s", recording.files[0], fault.message)
+
+
 def _streaming(
     sound: audio.AudioReader, array: MicArray, recording: Recording, run: Run
 ) -> Outcome:
-    def warn(fault: Fault) -> None:
-        _log.warning("%s: %s", recording.files[0], fault.message)
-
-    stream, seen = Stream(array, run.settings, on_fault=warn), Continuity()
+    stream, seen = Stream(array, run.settings, on_fault=partial(_warn, recording)), Continuity()
     separator, estimates, voices = VoiceStream(array, run.settings), [], []
     for block in _blocks(sound, recording, seen):
         fresh = [estimate for estimate, _ in stream.push(block)]
@@ -174,6 +177,8 @@ def _published(
     published.check_size(round(seconds * sound.sample_rate), sound.sample_rate, sound.channels)
     samples, rate = audio.join_blocks(sound.blocks(), recording.duration or None)
     duration = len(samples) / rate
+    for fault in examine(samples, rate, array).faults:  # the methods themselves notice none
+        _warn(recording, fault)
     supervised = published.METHODS[run.method].supervised
     if supervised and len(recording.clean) != len(recording.talkers):
         raise InputError(

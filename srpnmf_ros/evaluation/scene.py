@@ -48,6 +48,7 @@ class Scene:
     # The robot's moves, joined by ramps. A positive tilt looks down.
     route: tuple[tuple[float, float, float, float], ...] = ()  # (time, x, y, yaw in degrees)
     head: tuple[tuple[float, float, float], ...] = ()  # (time, pan, tilt) in degrees
+    raw: str | None = None  # format, rate and channels of its recordings, if they have no header
 
     @property
     def centre(self) -> NDArray[np.float64]:
@@ -89,7 +90,8 @@ class Scene:
         if last <= first:
             raise InputError("Each talker or sound must start before its end, and the scene's.")
         audio = source.speech if isinstance(source, Speaker) else source.audio
-        return excerpt(audio, rate, source.offset, last - first, loop=source.loop)
+        raw = None if isinstance(audio, Path) and audio in VOICES else self.raw
+        return excerpt(audio, rate, source.offset, last - first, loop=source.loop, raw=raw)
 
     def end_of(self, source: Speaker | Sound) -> float:
         """When it really stops."""

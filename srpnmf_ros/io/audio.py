@@ -60,13 +60,13 @@ def open_audio(
     pose: from TF with a `fixed_frame`, or else from `heading_topic`, which is found by itself if
     None and not used if "none". `frame_id` is the array's TF frame, if the audio names another.
     """
-    paths = list(map(as_path, [path] if isinstance(path, str | os.PathLike) else path))
+    paths = _paths(path)
     try:
         for each in paths:
             if not each.exists():
                 raise InputError(f"{each} does not exist. Give an audio file or a bag.")
-        first = paths[0].parent if paths[0].name == "metadata.yaml" else paths[0]
-        if first.is_dir() or first.suffix.lower() in BAG_SUFFIXES:
+        first = paths[0]
+        if is_bag(first):
             if raw or len(paths) > 1:
                 raise InputError(f"{first} is a folder or a bag. Give it alone, with no --raw.")
             return _open_bag(first, topic, heading_topic, fixed_frame or "", frame_id)
@@ -81,13 +81,19 @@ def open_audio(
         raise InputError(f"Can't read {error.filename or paths[0]}: {error.strerror}.") from None
 
 
+def is_bag(path: Inputs) -> bool:
+    """Whether `open_audio` takes this for a bag, which may bring the array's poses."""
+    first = _paths(path)[0]
+    return os.path.isdir(first) or first.suffix.lower() in BAG_SUFFIXES  # noqa: PTH112
+
+
 def find_recordings(paths: Iterable[Path], raw: str | None = None) -> list[Path]:
     """The files and bags given, with a folder of audio files standing for all that are under it."""
     found, suffixes = [], RAW_SUFFIXES if raw else FILE_SUFFIXES
     for path in paths:
         files = [each for each in path.rglob("[!.]*") if each.suffix.lower() in suffixes]
         if not (files or path.is_file() or any(p.suffix in BAG_SUFFIXES for p in path.glob("*"))):
-            raise InputError(f"There is no speech at {path}. Give audio files or a folder of them.")
+            raise InputError(f"There is no audio at {path}. Give audio files or a folder of them.")
         found += sorted(files) or [path]
     return found
 
@@ -99,11 +105,13 @@ def read_audio(
     return join_blocks(open_audio(path, topic, raw=raw, heading_topic="none").blocks(), seconds)
 
 
-def read_voice(path: str | Path, rate: int, seconds: float | None = None) -> NDArray[np.float32]:
+def read_voice(
+    path: str | Path, rate: int, seconds: float | None = None, raw: str | None = None
+) -> NDArray[np.float32]:
     """A recording, or its first `seconds`, as one channel at the given rate."""
     from scipy.signal import resample_poly  # slow to import
 
-    samples, file_rate = read_audio(path, seconds=seconds)
+    samples, file_rate = read_audio(path, raw=raw, seconds=seconds)
     return np.asarray(resample_poly(samples.mean(axis=1), rate, file_rate), np.float32)
 
 
@@ -128,6 +136,11 @@ def join_blocks(
             break
     rate = block.sample_rate
     return np.concatenate(parts)[: None if seconds is None else round(seconds * rate)], rate
+
+
+def _paths(inputs: Inputs) -> list[Path]:
+    paths = map(as_path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs)
+    return [path.parent if path.name == "metadata.yaml" else path for path in paths]
 
 
 def _open_bag(

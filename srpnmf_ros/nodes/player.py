@@ -10,7 +10,7 @@ from typing import Any
 from nav_msgs.msg import Odometry
 from rclpy.duration import Duration
 
-from srpnmf_ros.io.audio import open_audio
+from srpnmf_ros.io.audio import is_bag, open_audio
 from srpnmf_ros.io.stream import NS, Block, Continuity
 from srpnmf_ros.nodes import BAG_HEADING, RESEND_WAIT
 from srpnmf_ros.nodes.base import LONGEST_STEP, BaseNode
@@ -31,14 +31,15 @@ class Player:
         self._node, self._audio, values = node, audio, node.values
         self.name = values["file"] if isinstance(values["file"], str) else " ".join(values["file"])
         frame_id = values["frame_id"] if "frame_id" in given_parameters(node) else ""
+        # Beside a file, the localization node still has the robot's live poses.
+        poses = ("heading_topic", "fixed_frame") if is_bag(values["file"]) else ()
         self._recording = open_audio(
             values["file"],
             values["topic"] or None,
             raw=values["raw"] or None,
-            heading_topic=values["heading_topic"] or None,
-            fixed_frame=values["fixed_frame"],
             frame_id=frame_id,
             block_seconds=values["period"],
+            **{name: values[name] or None for name in poses},
         )
         self.frame_id = frame_id or self._recording.frame_id or values["frame_id"]
         self._poses = node.publisher(Odometry, BAG_HEADING, audio.qos_profile.depth)

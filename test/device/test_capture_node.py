@@ -179,7 +179,7 @@ def wav(tmp_path):
 
 
 def test_a_file_waits_for_a_subscriber_and_loses_nothing(ros, wav):
-    node = ros.start("capture_node", {"file": wav, "speed": 10})
+    node = ros.start("capture_node", {"file": wav, "speed": 10, "fixed_frame": "odom"})
     said(ros, WARN, "Waiting for a subscriber")
     frames = ros.collect(AudioFrame, "audio")
     more(ros, frames, 50)
@@ -189,6 +189,7 @@ def test_a_file_waits_for_a_subscriber_and_loses_nothing(ros, wav):
         n * 10**8 for n in range(50)
     ]
     assert node.interrupt() == 0
+    assert "not compensated" not in node.output  # they are, by the live TF
 
 
 def test_looped_raw_mono_files_are_one_stream_that_never_runs_ahead_of_the_clock(ros, tmp_path):

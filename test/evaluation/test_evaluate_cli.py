@@ -198,10 +198,20 @@ def test_own_speech_and_a_wide_array_at_another_rate():
     assert np.abs(np.fft.rfft(samples[:, 0])).argmax() == pytest.approx(1000, abs=2)
 
 
+@pytest.mark.parametrize("option", ["--speech", "--sound"])
+def test_headerless_speech_or_sound_gives_the_scene_that_a_wav_does(option):
+    samples = np.random.default_rng(0).integers(-9000, 9000, 8000, np.int16)
+    samples.tofile("a.raw")
+    soundfile.write("a.wav", samples, 8000)
+    srpnmf("simulate", "wav", *EASY, "--duration", 1, option, "a.wav")
+    srpnmf("simulate", "raw", *EASY, "--duration", 1, option, "a.raw", "--raw", "s16le:8000:1")
+    assert Path("raw/scene001.wav").read_bytes() == Path("wav/scene001.wav").read_bytes()
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--speech", "nowhere"], "no speech"),
+        (["--speech", "nowhere"], "no audio at nowhere"),
         (["--speech", "silent.wav"], "is silent"),
         (["--talkers", 1, "--walkers", 2], "more than"),
         (["--talkers", 3, "--azimuth", 0], "--azimuth places 1"),
@@ -298,6 +308,7 @@ def test_a_fault_is_named_with_its_file_whose_control_characters_are_spelt_out(s
     assert r"Warning: a\x1b[2J.wav: Channel 2 is dead" in printed
     assert printed.replace("\n", "").isprintable()
     ElementTree.parse("r.svg")
+    assert "Channel 2 is dead" in srpnmf("evaluate", truth, "--method", "bb-srp")
 
 
 def test_workers_keep_the_order_and_one_that_is_killed_is_named():

@@ -26,7 +26,7 @@ def as_number(name: str, value: Any, limits: Limits = FINITE, unit: str = "") ->
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not limits[0] <= number <= limits[1]:
-        span = f"from {limits[0]:g} to {limits[1]:g} {unit}".strip()
+        span = f"from {limits[0]:.10g} to {limits[1]:.10g} {unit}".strip()
         raise _wrong(name, "a finite number" if limits == FINITE else f"a number {span}", value)
     return number
 

@@ -20,7 +20,7 @@ GROUPS = {
 def row(setting):
     default = list(setting.default) if isinstance(setting.default, tuple) else setting.default
     shown = '""' if default == "" else str(default)
-    limits = "{:g} to {:g}".format(*setting.limits) if setting.limits else ""
+    limits = "{:.10g} to {:.10g}".format(*setting.limits) if setting.limits else ""
     allowed = " or ".join(f"`{each}`" for each in setting.choices) or limits
     cells = (
         f"`{setting.name}`",

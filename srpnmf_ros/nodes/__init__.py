@@ -12,6 +12,8 @@ from srpnmf_ros.errors import InputError
 REFUSED = 2  # the exit status of a node that won't start; a crash gives 1
 BAG_HEADING = "bag_heading"  # the topic on which a played bag's poses go with its audio
 RESEND_WAIT = 2.0  # s in which DDS sends a lost message again
+# Names a file that exists while the node is deactivated, so that a mute outlasts a crash.
+MUTE_VARIABLE = "SRPNMF_MUTE_FILE"
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -19,7 +21,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from srpnmf_ros.config.node_parameters import NODES
 from srpnmf_ros.errors import InputError, unknown
-from srpnmf_ros.nodes import REFUSED, internals
+from srpnmf_ros.nodes import MUTE_VARIABLE, REFUSED, internals
 from srpnmf_ros.nodes.diagnostics import ERROR, OK, WARN, Reporter, Status
 from srpnmf_ros.nodes.parameters import declare_all
 
@@ -55,6 +57,7 @@ class BaseNode(LifecycleNode):
         self._reporter = Reporter(self, self.publisher(DiagnosticArray, "/diagnostics", 10))
         self._born = time.monotonic()
         self._is_active = False
+        self._mute = Path(os.environ[MUTE_VARIABLE]) if MUTE_VARIABLE in os.environ else None
         self._thread: threading.Thread | None = None
         self._stopping = threading.Event()
 
@@ -80,7 +83,9 @@ class BaseNode(LifecycleNode):
         self._turn_to(self._idle)
         if self.values["autostart"]:
             self.trigger_configure()
-            if self.trigger_activate() != TransitionCallbackReturn.SUCCESS:
+            if self._mute and self._mute.exists():
+                self.get_logger().warning("Staying inactive, as it was before it crashed.")
+            elif self.trigger_activate() != TransitionCallbackReturn.SUCCESS:
                 raise SystemExit(REFUSED)
 
     def publisher(self, kind: type, topic: str, depth: int) -> Any:
@@ -117,10 +122,15 @@ class BaseNode(LifecycleNode):
             return TransitionCallbackReturn.FAILURE
         self._turn_to(self._work)
         self._is_active = True
+        if self._mute:
+            self._mute.unlink(missing_ok=True)
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
         self._turn_to(self._idle)
+        if self._mute:
+            self._mute.parent.mkdir(exist_ok=True)  # the system clears out old temporary folders
+            self._mute.touch()
         return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_deactivate

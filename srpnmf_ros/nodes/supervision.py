@@ -9,6 +9,7 @@ from __future__ import annotations
 import time
 from collections import defaultdict
 from collections.abc import Iterable
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from launch import Action, Event, EventHandler, LaunchContext
@@ -24,7 +25,7 @@ from launch.events.process import ShutdownProcess
 from launch.logging import get_logger
 from launch_ros.actions import Node
 
-from srpnmf_ros.nodes import REFUSED
+from srpnmf_ros.nodes import MUTE_VARIABLE, REFUSED
 
 LOGGER = "srpnmf_ros"
 RESPAWN_DELAY = 1.0  # s
@@ -36,7 +37,11 @@ class RespawningNode(Node):
     """A node that comes back after a crash. When it ends on purpose, so do our other processes."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(respawn=True, respawn_delay=RESPAWN_DELAY, **options)
+        self._folder = TemporaryDirectory(prefix="srpnmf-")  # it goes when the launch does
+        variables = {MUTE_VARIABLE: f"{self._folder.name}/deactivated"}
+        super().__init__(
+            respawn=True, respawn_delay=RESPAWN_DELAY, additional_env=variables, **options
+        )
 
 
 class BagPlayer(ExecuteProcess):

@@ -208,6 +208,18 @@ def test_included_a_crashed_node_comes_back_and_the_parent_is_untouched(ros, tmp
     assert parent.interrupt() == 0
 
 
+def test_a_muted_node_that_crashes_comes_back_muted(ros, clip):
+    process = start(ros, "localization", array=PRESET, file=clip, localize=False)
+    ros.wait(lambda: ros.state("capture_node") == "active")
+    ros.drive("capture_node", "deactivate", "inactive")
+    os.kill(pids(process, "capture_node")[0], signal.SIGKILL)
+    ros.wait(lambda: "Staying inactive" in process.output)
+    assert ros.state("capture_node") == "inactive"
+    ros.drive("capture_node", "activate", "active")
+    os.kill(pids(process, "capture_node")[1], signal.SIGKILL)
+    ros.wait(lambda: process.output.count("About to play") == 3)
+
+
 @pytest.mark.parametrize("fault", [{"file": "absent.wav"}, {"array": "absent"}])
 def test_included_a_refusal_leaves_the_parent_running(ros, tmp_path, fault):
     parent = include(ros, tmp_path, **{"array": PRESET} | fault)

@@ -21,6 +21,7 @@ from rosbags.interfaces import (
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from srpnmf_ros.acoustics.pose import ORIGIN, Pose
+from srpnmf_ros.config.node_parameters import DEFAULT_FRAME
 from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.io.bags.types import our_types
 from srpnmf_ros.io.result_messages import ResultMessages
@@ -78,7 +79,7 @@ class BagWriter(ExitStack):
             header = messages.header(stamp_ns, fixed_frame)
             self._write("/talkers", stamp_ns, messages.talkers(estimate, header))
 
-    def audio(self, block: Block, frame_id: str = "mic_array") -> None:
+    def audio(self, block: Block, frame_id: str = DEFAULT_FRAME) -> None:
         """A stamped block on /audio, which arrives when its last sample has been captured."""
         header = self._messages.header(block.stamp_ns or 0, frame_id)
         channels, data = block.samples.shape[1], np.asarray(block.samples, np.float32).ravel()

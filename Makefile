@@ -6,6 +6,8 @@ TEST_PACKAGES := git iproute2 libasound2-plugins nftables pulseaudio pulseaudio-
 # What the build installs: a new file among these needs a new link to it.
 INSTALLED := $(wildcard msg/*) config examples launch resource scripts
 
+IN_PARALLEL := --numprocesses 2 --dist loadfile
+
 .PHONY: env demo test lint test-current test-oldest parameters model
 
 env: .venv/ready
@@ -33,11 +35,11 @@ lint: env .venv/training
 
 test-current: env .venv/training
 	@tools/system-packages $(TEST_PACKAGES)
-	TEST_PIP_INSTALL=1 tools/ros-env python -m pytest
+	TEST_PIP_INSTALL=1 tools/ros-env python -m pytest $(IN_PARALLEL)
 
 test-oldest: env
 	@tools/system-packages $(TEST_PACKAGES)
-	tools/test-oldest
+	tools/test-oldest $(IN_PARALLEL)
 
 parameters: env
 	.venv/bin/python tools/parameter_tables.py

@@ -9,13 +9,11 @@ import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from unittest.mock import patch
 
 import numpy as np
 from figures import DATA, Row, report, ring
 
 from srpnmf_ros import Estimate, Localizer, MicArray, load_array
-from srpnmf_ros.engine.tracking import evidence
 from srpnmf_ros.evaluation import scoring
 from srpnmf_ros.evaluation.render import render
 from srpnmf_ros.evaluation.scene import VOICES, Machine, Scene, Speaker, random_scene
@@ -43,7 +41,7 @@ def listen(scene: Scene, told_yaw: bool = True, dead: int | None = None) -> list
     samples, size = render(scene).samples, scene.sample_rate // 10
     if dead is not None:
         samples[:, dead] = 0
-    localizer, estimates = Localizer(scene.array, scene.sample_rate), []
+    localizer, estimates = Localizer(scene.array, scene.sample_rate, on_fault=lambda _: None), []
     for start in range(0, len(samples), size):
         yaw = scene.yaw_at((start + size) / scene.sample_rate) if told_yaw else None
         estimates += localizer.push(samples[start : start + size], yaw=yaw)
@@ -144,8 +142,7 @@ def _agreement(recording) -> list[bool]:
     samples, rate = read_audio(recording.file)
     array = load_array(recording.array)
     fast = Localizer(array, rate).push(samples)
-    with patch.object(evidence, "NESTED_ROUNDS", None):  # each run ends in the estimate after
-        nested = Localizer(array, rate, {"counting.evidence": "nested"}).push(samples)
+    nested = Localizer(array, rate, {"counting.evidence": "nested"}).push(samples)
     return [one.count == other.count for one, other in zip(fast, nested, strict=True)]
 
 
@@ -154,7 +151,7 @@ def nested() -> Iterator[Row]:
     with ProcessPoolExecutor() as pool:
         same = list(itertools.chain(*pool.map(_agreement, recordings)))
     share = 100 * np.mean(same) if same else math.nan
-    yield Row("fast and nested evidence, shared sets", share, "% the same count", "95")
+    yield Row("fast and nested evidence, recordings", share, "% the same count", "95")
 
 
 SECTIONS = {

@@ -15,9 +15,10 @@ import odas
 import pyroomacoustics
 from figures import Row, ring
 
-from srpnmf_ros import Localizer, MicArray, load_array
+from srpnmf_ros import Localizer, MicArray, Pose, load_array
 from srpnmf_ros.evaluation.render import render
-from srpnmf_ros.evaluation.scene import random_scene
+from srpnmf_ros.evaluation.scene import VOICES, random_scene
+from srpnmf_ros.evaluation.sources import Loudspeaker
 
 ARRAYS = {
     "4 microphones": (ring(4, 0.032), 16000),
@@ -49,6 +50,7 @@ def measure(seconds: float = 30.0) -> Iterator[Row]:
             yield Row(name, statistics.median(ratios), "× ODAS", "at most 0.5")
 
     array, rate = ARRAYS["4 microphones"]
+    yield from _features(array, rate, seconds)
     samples = sound(array, rate, seconds, talkers=3)
     speech = least_cpu(array, rate, samples)
     for method in ("SRP", "NormMUSIC"):
@@ -69,18 +71,39 @@ def measure(seconds: float = 30.0) -> Iterator[Row]:
     yield Row("an engine for 16 microphones", int(kilobytes) * 1024 / 1e6, "MB", "at most 200")
 
 
+def _features(array: MicArray, rate: int, seconds: float) -> Iterator[Row]:
+    """What a playback channel, a pose and a solid head add, each with three talkers."""
+    mics = len(array)
+    speaking = MicArray(array.positions, range(mics), playback_channels=[mics])
+    scene = random_scene(speaking, seed=7, talkers=3, duration=seconds)
+    silent = render(scene).samples
+    playing = render(replace(scene, loudspeaker=Loudspeaker(VOICES[3], 100, level_db=15))).samples
+    plain = least_cpu(array, rate, silent[:, :mics])
+    with_echo = least_cpu(speaking, rate, playing)
+    if odas.available():
+        theirs = odas.cpu_seconds(playing[:, :mics], rate, array.positions)
+        yield Row("while the robot speaks", with_echo / theirs, "× ODAS", "at most 1")
+    yield Row("a silent playback channel", least_cpu(speaking, rate, silent) / plain, "× none")
+    poses = [Pose.from_angles(0, position=(n / 100, 0, 0)) for n in range(round(10 * seconds))]
+    driving = min(cpu_by_block(array, rate, silent[:, :mics], poses).sum() for _ in range(3))
+    yield Row("with the pose of a robot that drives", driving / plain, "× none")
+    head = MicArray(3 * array.positions, body="sphere")
+    on_a_head = least_cpu(head, rate, sound(head, rate, seconds, talkers=3))
+    yield Row("4 microphones round a head", on_a_head / plain, "× the small ring")
+
+
 def sound(array: MicArray, rate: int, seconds: float, talkers: int) -> np.ndarray:
     scene = random_scene(array, seed=7, talkers=talkers, duration=seconds)
     return render(replace(scene, sample_rate=rate)).samples
 
 
-def cpu_by_block(array: MicArray, rate: int, samples: np.ndarray) -> np.ndarray:
+def cpu_by_block(array: MicArray, rate: int, samples: np.ndarray, poses=None) -> np.ndarray:
     """Seconds for each block of 0.1 s."""
     localizer = Localizer(array, rate)
     time.sleep(0.3)  # the set-up's BLAS threads go to sleep
     clock = [time.process_time()]
-    for start in range(0, len(samples), rate // 10):
-        localizer.push(samples[start : start + rate // 10])
+    for n, start in enumerate(range(0, len(samples), rate // 10)):
+        localizer.push(samples[start : start + rate // 10], pose=poses and poses[n])
         clock.append(time.process_time())
     return np.diff(clock)
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy import fft
 from scipy.spatial.distance import pdist
 
-from srpnmf_ros.acoustics.geometry import MicArray, unit_vectors
+from srpnmf_ros.acoustics.geometry import MicArray, Shape, unit_vectors
 from srpnmf_ros.acoustics.spectra import Floats
 from training.chance import Random, between, pick, wander
 
@@ -23,7 +23,7 @@ def random_array(random: Random) -> MicArray:
         places = np.linspace(0, between(random, 0.06, 0.45), random.choice([3, 4, 4, 5, 6, 8]))
         return MicArray(np.outer(places, [1, 0, 0]))
     if kind == "ring":
-        mics = pick(random, {3: 2, 4: 4, 6: 3, 8: 1})
+        mics = pick(random, {3: 2.5, 4: 4, 6: 3, 8: 1})
         ring = _ring(random, mics) * between(random, 0.025, pick(random, {0.06: 1, 0.16: 1}))
         centre = mics > 4 and random.random() < 0.3
         return MicArray(np.vstack([ring, [0, 0, 0]]) if centre else ring)
@@ -49,9 +49,11 @@ def _head(random: Random) -> MicArray:
 
 
 def as_described(array: MicArray, random: Random) -> MicArray:
-    """What its owner says of it, who may not have said that it is on a head."""
+    """What its owner says of it, who may have left out a head or a housing."""
     if array.body and len(array) == 2 and random.random() < 0.2:
         return MicArray(array.positions * random.uniform(1, 1.15))
+    if array.shape is Shape.LINE and not array.body and random.random() < 0.25:
+        return MicArray(array.positions * random.uniform(0.9, 1.03))
     return array
 
 

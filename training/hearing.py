@@ -20,13 +20,14 @@ class Hearing(NamedTuple):
     actors: list[Actor]
     votes: list[Votes | None]  # for each period, not yet weighed
     capacity: int  # votes in a period
+    ordinary: bool
 
 
 def hear(take: Path, speech: Network) -> Hearing:
-    array, actors, samples = load(take)
+    array, actors, ordinary, samples = load(take)
     settings = Settings()
     front_end = FrontEnd(array, RATE, settings, speech)
     periods = Periods(len(array), RATE, PERIOD, front_end.framing.span, 0)
     channels = list(range(len(array)))
     votes = [front_end.hear(period, settings) for period in periods.fill(samples, channels)]
-    return Hearing(array, actors, votes, front_end.voter.capacity)
+    return Hearing(array, actors, votes, front_end.voter.capacity, ordinary)

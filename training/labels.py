@@ -6,46 +6,47 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.network import Network
-from srpnmf_ros.engine.tracking.counting import KINDS, Reading
+from srpnmf_ros.engine.tracking.counting import KINDS, REST, SURPRISE, Reading
 from srpnmf_ros.engine.tracking.evidence import laplace_evidence
 from srpnmf_ros.engine.tracking.mixture import PEAKS, Fit, Mixture, around
 from srpnmf_ros.engine.tracking.support import Support
 from training.cache import load
+from training.chance import Random
 from training.hearing import Hearing
 from training.scenes import Actor
 from training.tracks import PERIOD
 
 TOLERANCE = 13 / 360  # turns
 FOUND_BY = 0.15  # s after a start; until then a peak for it is neither right nor wrong
-HELD_FOR = (2.15, 2.35)  # s after an end, between which it may go
+RELEASE = (-0.15, 0.05)  # s after its end has left the window, between which a source may go
 PAUSE = 5  # periods; one who sounded in so many is active
 ACTIVE_FOR = 0.35  # s after an end
 CLUTTER, SOUND, TALKER = map(KINDS.index, ("clutter", "sound", "talker"))
 
 
 class Examples(NamedTuple):
-    """Peaks, each at one moment. All but the first two are one number a peak."""
+    """Each is [look, peak], for the times at which the mixture was refitted."""
 
-    cues: Floats  # [peak, cue]
-    readings: Floats  # [peak, field of `Reading`]
+    cues: Floats  # [look, peak, cue]
+    readings: Floats  # [look, peak, field of `Reading`]
     evidence: Floats
+    same: Floats  # 1 if the peak was there at the look before
+    ordinary: Floats  # 1 if the scene is
+    judged: Floats  # 0 if it has no votes, or any verdict on it would do
     kind: Floats  # an index into `KINDS`; an absent peak passes for clutter
     error: Floats  # turns
     height: Floats
     active: Floats
 
 
-def examples(file: Path, trust: Network) -> Examples | None:
-    rows = list(_follow(load(file), trust))
-    return (
-        Examples(*(np.concatenate(c, dtype="f2") for c in zip(*rows, strict=True)))
-        if rows
-        else None
-    )
+def examples(file: Path, trust: Network, seed: int) -> Examples | None:
+    looks = list(_follow(load(file), trust, np.random.default_rng(seed)))
+    return Examples(*(np.array(c, "f2") for c in zip(*looks, strict=True))) if looks else None
 
 
 def leniency(actor: Actor) -> float:
@@ -53,41 +54,51 @@ def leniency(actor: Actor) -> float:
     return min(1, 3 * math.cos(actor.elevation))
 
 
-def _follow(hearing: Hearing, trust: Network) -> Iterator[Examples]:
-    periods = round(Settings()["window"] / PERIOD)
-    mixture = Mixture(periods, PERIOD, hearing.capacity, hearing.array.ambiguous)
-    support = Support(mixture)
+def _follow(hearing: Hearing, trust: Network, random: Random) -> Iterator[Examples]:
+    """With other windows at times, and with rests such as `Counter` takes."""
+    window = random.uniform(0.8, 6) if random.random() < 0.1 else Settings()["window"]
+    mixture = Mixture(round(window / PERIOD), PERIOD, hearing.capacity, hearing.array.ambiguous)
+    support, resting, looked = Support(mixture), random.uniform(0, 0.8), 0.0
     for period, votes in enumerate(hearing.votes):
         mixture.advance(1)
         if votes:
             mixture.add(votes.weighed(trust), 0.0)
+        is_new = (mixture.news > np.maximum(SURPRISE, mixture.masses / 4)).any()
+        if not is_new and mixture.now - looked <= REST and random.random() < resting:
+            continue
         if fit := mixture.refit():
-            judged, labels = _label(mixture, fit, hearing.actors, period)
+            looked, ordinary = mixture.now, np.full(PEAKS, hearing.ordinary)
             heard = (
                 support.cues(fit).T,
                 np.transpose(Reading.of(fit)),
                 laplace_evidence(mixture, fit),
             )
-            yield Examples(*(column[judged] for column in (*heard, *labels)))
+            yield Examples._make(
+                [*heard, fit.same, ordinary, *_label(mixture, fit, hearing, period)]
+            )
 
 
-def _label(mixture: Mixture, fit: Fit, actors: list[Actor], period: int) -> tuple[Floats, Floats]:
-    """Which peaks can be judged, and the last four fields of `Examples`."""
+def _label(mixture: Mixture, fit: Fit, hearing: Hearing, period: int) -> list[NDArray]:
+    """The last five fields of `Examples`."""
+    earliest, latest = (len(mixture.ages) * PERIOD + each for each in RELEASE)
     time, free, judged = (period + 1) * PERIOD, mixture.masses > 0, mixture.masses > 0
     kind, error, height, active = labels = np.zeros((4, PEAKS), np.float32)
     kind[:] = CLUTTER
-    present = [each for each in actors if each.start < time < each.end + HELD_FOR[1]]
+    present = [each for each in hearing.actors if each.start < time < each.end + latest]
     # A talker's claim comes first and then the latest, as one may take the place of one who left.
     present.sort(key=lambda each: (each.is_talker, each.start), reverse=True)
     claimed: dict[float, int] = {}  # by bearing, since one person's turns share a peak
     for actor in present:
         bearing = float(actor.bearings[period])
         if bearing in claimed:
-            if time < actor.end + HELD_FOR[0]:
+            if time < actor.end + earliest:
                 judged[claimed[bearing]] = True
             continue
         offsets = around(mixture.centres - bearing)
         misses = np.minimum(np.abs(offsets), np.abs(offsets - fit.walks)) * leniency(actor)
+        if hearing.array.ambiguous:  # toward the ends of a line, angles spread out
+            facing = math.atan2(hearing.array.facing[1], hearing.array.facing[0])
+            misses *= max(0.65, math.cos(math.tau * bearing - facing)) ** 0.7
         near = free & (misses < TOLERANCE)
         if not near.any():
             continue
@@ -95,8 +106,8 @@ def _label(mixture: Mixture, fit: Fit, actors: list[Actor], period: int) -> tupl
         free[peak], kind[peak] = False, TALKER if actor.is_talker else SOUND
         error[peak], height[peak] = offsets[peak], math.sin(actor.elevation)
         # A sound is never a talker, however briefly it has been heard.
-        settled = actor.start + FOUND_BY < time < actor.end + HELD_FOR[0]
+        settled = actor.start + FOUND_BY < time < actor.end + earliest
         judged[peak] = settled or not actor.is_talker
         sounded = actor.sounding[max(0, period + 1 - PAUSE) : period + 1].any()
         active[peak] = sounded and time < actor.end + ACTIVE_FOR
-    return judged, labels
+    return [judged, *labels]

@@ -53,7 +53,7 @@ def _parts(tracks: Tracks, random: Random) -> Floats:
         for track in random.integers(len(bank), size=count):
             late = max(0, int(random.integers(-FRAMES // 8, FRAMES // 2)))
             gain = 10 ** (random.uniform(quietest_db, loudest_db) / 10) * _colour(random, 0.7)
-            part[late:] += bank[track, : FRAMES - late] * gain
+            part[late:] += _drawn_out(bank[track], random)[: FRAMES - late] * gain
     slope = _colour(random, 0.8) / (1 + (CENTRES / between(random, 100, 8000)) ** 2)
     below_db = pick(random, {0: 2, 12: 4, 24: 2, 40: 1}) + random.uniform(0, 12)
     slope *= 10 ** (-below_db / 10) / np.average(slope, weights=np.diff(BAND_EDGES))
@@ -65,6 +65,15 @@ def _parts(tracks: Tracks, random: Random) -> Floats:
         microphone[np.searchsorted(CENTRES, top) :] *= random.choice([0, 1e-4])
     parts *= microphone
     return parts
+
+
+def _drawn_out(track: Floats, random: Random) -> Floats:
+    """Sometimes slower at the same pitch, as someone who calls out is."""
+    if random.random() > 0.2:
+        return track
+    share, before = np.modf(np.arange(FRAMES, dtype=np.float32) / random.uniform(1.3, 3.5))
+    earlier, later = track[before.astype(int)], track[before.astype(int) + 1]
+    return earlier + share[:, None] * (later - earlier)
 
 
 def _colour(random: Random, depth: float) -> Floats:

@@ -1,11 +1,12 @@
 """Fits the network that judges a peak, and the prior over its kinds."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, linear, relu
 
 from srpnmf_ros.engine.network import Network
 from srpnmf_ros.engine.tracking.counting import (
@@ -16,50 +17,109 @@ from srpnmf_ros.engine.tracking.counting import (
     Verdict,
 )
 from training.cache import load
-from training.fitting import descend, exported, perceptron
+from training.fitting import Standardized, descend, exported
 from training.labels import CLUTTER, SOUND, TALKER, Examples
 
-SIZES = [96, 48, len(Verdict._fields)]
-BATCH = 1024
-EPOCHS = 10
+SEEN, MEMORY, HIDDEN = 80, 32, 48  # units
+RUNS, RUN = 10, 100  # in a batch, so many runs of so many looks, each from a scene's start
+EPOCHS = 12
 DECAY = 0.1
 ABSENT = 0.002  # the prior; a room's echoes leave few directions without some peak
-FOOLED = 2.0  # how much worse it is to misjudge a sound than anything else
+FOOLED = 2.5  # how much worse it is to take a sound for a talker than to err otherwise
 SIDE_TASKS = 0.1  # weight of the activity, spread and direction against the kind
 TAILS = 4.0  # degrees of freedom of the errors' t distribution
-COVERED = 0.955  # the share of a normal error within two deviations
+COVERED = 0.97  # of the errors lie within two deviations
+
+
+class PeakModule(nn.Module):
+    """`Recurrent` for whole sequences: from cues[look, ..., cue] to a verdict's fields."""
+
+    def __init__(self, sample: Tensor) -> None:
+        super().__init__()
+        self.first = Standardized(sample, SEEN)
+        self.gates = nn.Linear(SEEN + MEMORY, 2 * MEMORY)
+        self.hidden = nn.Linear(SEEN + MEMORY, HIDDEN)
+        self.last = nn.Linear(HIDDEN, len(Verdict._fields))
+        self.gates.bias.data[:MEMORY] = torch.linspace(-2, 0, MEMORY)  # from seconds to a moment
+
+    def forward(self, cues: Tensor, same: Tensor) -> Tensor:
+        seen = relu(self.first(cues))
+        from_seen, from_memory = self.gates.weight.split([SEEN, MEMORY], dim=1)
+        memories = [torch.zeros(*same.shape[1:], MEMORY)]
+        for now, kept in zip(
+            linear(seen, from_seen, self.gates.bias), same[..., None], strict=True
+        ):
+            memory = memories[-1] * kept
+            opening, content = (now + linear(memory, from_memory)).tanh().chunk(2, dim=-1)
+            memories.append(memory.lerp(content, (opening + 1) / 2))
+        return self.last(relu(self.hidden(torch.cat([seen, torch.stack(memories[1:])], dim=-1))))
 
 
 def fit_peaks(files: list[Path]) -> tuple[Network, tuple[float, ...]]:
     torch.manual_seed(0)
-    rows = filter(None, map(load, files))
-    columns = [torch.from_numpy(np.concatenate(column)) for column in zip(*rows, strict=True)]
-    known = Examples(*columns)
-    prior = torch.bincount(known.kind.long(), minlength=len(KINDS)) / len(known.kind)
+    scenes: list[Examples] = list(filter(None, map(load, files)))
+    starts = torch.tensor([0] + [len(each.kind) for each in scenes[:-1]]).cumsum(0)
+    known = Examples(*(torch.from_numpy(np.concatenate(c)) for c in zip(*scenes, strict=True)))
+    kinds = known.kind[known.judged > 0].long()
+    prior = torch.bincount(kinds, minlength=len(KINDS)) / len(kinds)
     prior[KINDS.index("absent")] = ABSENT
-    module = perceptron(known.cues[::20], SIZES)
+    prior /= prior.sum()
+    module = PeakModule(known.cues[::20][known.judged[::20] > 0])
 
-    def draw(size: int) -> tuple[Examples, Verdict]:
-        items = torch.randint(len(known.kind), (size,))
-        batch = Examples(*(column[items].float() for column in columns))
-        return batch, Verdict(*module(batch.cues).T)
+    def run(firsts: Tensor) -> tuple[Examples, Verdict]:
+        """The peaks that can be judged in the runs that begin there, and the verdicts on them."""
+        looks = (firsts + torch.arange(RUN)[:, None]) % len(known.kind)
+        batch = Examples(*(column[looks].float() for column in known))
+        outputs, judged = module(batch.cues, batch.same), batch.judged > 0
+        batch = batch._replace(cues=batch.judged)  # spares copying them
+        return Examples(*(column[judged] for column in batch)), Verdict(*outputs[judged].T)
 
     def loss() -> Tensor:
-        batch, verdict = draw(BATCH)
+        batch, verdict = run(starts[torch.randint(len(starts), (RUNS,))])
         return (_surprise(batch, verdict, prior) + SIDE_TASKS * _side_losses(batch, verdict)).mean()
 
-    descend("peaks", module, loss, steps=50 + EPOCHS * len(known.kind) // BATCH, decay=DECAY)
-    with torch.no_grad():  # scale the spreads so that two of them hold as much as users expect
-        batch, verdict = draw(100 * BATCH)
-        misses = (_errors(batch, verdict).abs() / _spreads(verdict))[batch.kind == TALKER]
-        module[-1].bias[Verdict._fields.index("spread")] += (misses.quantile(COVERED) / 2).log()
-    return exported(module), tuple((prior / prior.sum()).tolist())
+    steps = 30 + EPOCHS * len(known.kind) // (RUN * RUNS)
+    descend("peaks", module, loss, steps=steps, decay=DECAY)
+    with torch.no_grad():
+        batch, verdict = run(starts[known.ordinary[starts, 0] >= known.ordinary.max()][:1000])
+        ordinary = batch.ordinary > 0
+        picked = Examples(*(c[ordinary] for c in batch)), Verdict(*(c[ordinary] for c in verdict))
+        if ordinary.any():
+            _temper(module.last, *picked, prior)
+    return exported(module.modules()), tuple(prior.tolist())
+
+
+def _temper(last: nn.Linear, batch: Examples, verdict: Verdict, prior: Tensor) -> None:
+    """The varied scenes are harder than most. Rescale odds and spreads to suit ordinary ones."""
+    talkers = batch.kind == TALKER
+    misses = (_errors(batch, verdict).abs() / _spreads(verdict))[talkers]
+    last.bias[Verdict._fields.index("spread")] += (misses.quantile(COVERED) / 2).log()
+
+    *others, talker = _log_posterior(batch, verdict, prior)
+    odds = talker - torch.stack(others).logsumexp(0)
+    costs = 1 + (FOOLED - 1) * (batch.kind == SOUND)
+
+    def surprise(scale: float, shift: float) -> float:
+        return binary_cross_entropy_with_logits(scale * odds + shift, talkers.float(), costs).item()
+
+    scale, shift = min(
+        product(np.linspace(1, 2, 21), np.linspace(-1, 1, 21)), key=lambda each: surprise(*each)
+    )
+    for kind in ("sound", "talker"):
+        output, head_start = Verdict._fields.index(kind), prior[KINDS.index(kind)] / prior[CLUTTER]
+        last.weight[output] *= scale
+        last.bias[output] = scale * last.bias[output] + (scale - 1) * head_start.log()
+    last.bias[Verdict._fields.index("talker")] += shift
+
+
+def _log_posterior(batch: Examples, verdict: Verdict, prior: Tensor) -> Tensor:
+    """[kind, peak], as `Counter` has it."""
+    ratios = [-batch.evidence, torch.zeros_like(batch.evidence), verdict.sound, verdict.talker]
+    return (torch.stack(ratios) + prior.log()[:, None]).log_softmax(0)
 
 
 def _surprise(batch: Examples, verdict: Verdict, prior: Tensor) -> Tensor:
-    """The negative log of the posterior that `Counter` gives the true kind."""
-    ratios = [-batch.evidence, torch.zeros_like(batch.evidence), verdict.sound, verdict.talker]
-    absent, clutter, sound, talker = (torch.stack(ratios) + prior.log()[:, None]).log_softmax(0)
+    absent, clutter, sound, talker = _log_posterior(batch, verdict, prior)
     neither = torch.logaddexp(absent, clutter)
     return -(
         (batch.kind == CLUTTER) * neither
@@ -71,11 +131,10 @@ def _surprise(batch: Examples, verdict: Verdict, prior: Tensor) -> Tensor:
 def _side_losses(batch: Examples, verdict: Verdict) -> Tensor:
     heights, _ = Reading(*batch.readings.T).corrected(verdict)
     spreads = _spreads(verdict)
-    direction = (
-        spreads.log() + (TAILS + 1) / 2 * ((_errors(batch, verdict) / spreads) ** 2 / TAILS).log1p()
-    )
+    misfits = (_errors(batch, verdict) / spreads) ** 2
+    direction = spreads.log() + (TAILS + 1) / 2 * (misfits / TAILS).log1p()
     activity = binary_cross_entropy_with_logits(verdict.active, batch.active, reduction="none")
-    return (batch.kind != CLUTTER) * (direction + 3 * (heights - batch.height).abs() + 2 * activity)
+    return (batch.kind != CLUTTER) * (direction + 4 * (heights - batch.height).abs() + 2 * activity)
 
 
 def _errors(batch: Examples, verdict: Verdict) -> Tensor:
@@ -83,6 +142,5 @@ def _errors(batch: Examples, verdict: Verdict) -> Tensor:
 
 
 def _spreads(verdict: Verdict) -> Tensor:
-    return torch.hypot(
-        TYPICAL_ERROR * verdict.spread.clamp(max=3).exp(), torch.tensor(MOUNTING_ERROR)
-    )
+    typical = TYPICAL_ERROR * verdict.spread.clamp(max=3).exp()
+    return torch.hypot(typical, torch.tensor(MOUNTING_ERROR))

@@ -27,8 +27,8 @@ CHECKED = {Use.CHECK: 1.0}
 class Sizes:
     voices: int = 5000  # tracks
     sounds: int = 8000
-    speech_steps: int = 11_000
-    scenes: int = 5000
+    speech_steps: int = 20_000
+    scenes: int = 7000
     checks: int = 300  # scenes that nothing is fitted to
 
 
@@ -69,7 +69,9 @@ class Recipe:
 
         code = [*(f"srpnmf_ros/engine/tracking/{name}.py" for name in MIXING), "training/labels.py"]
         step = Step(self.cache, "peaks", code, step)
-        examples = step.each(labels.examples, [(each, trust_network) for each in fitted], self.jobs)
+        examples = step.each(
+            labels.examples, [(each, trust_network, n) for n, each in enumerate(fitted)], self.jobs
+        )
         return Model(speech_network, trust_network, *peaks.fit_peaks(examples)), checked
 
     def scenes(self, clips: Clips) -> tuple[Step, list[Path]]:

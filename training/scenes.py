@@ -40,6 +40,7 @@ class Actor(NamedTuple):
 class Take(NamedTuple):
     array: MicArray
     actors: list[Actor]
+    ordinary: bool  # as `srpnmf simulate` makes them, which is what probabilities should be true of
     samples: NDArray[np.int16]
 
 
@@ -47,29 +48,31 @@ def take(clips: Clips, uses: dict[Use, float], seed: int) -> Take:
     random = np.random.default_rng([4, seed])
     casting = Casting(clips, uses, random)
     cast = pick(random, {casting.meeting: 58, casting.household: 32, casting.conversation: 10})
-    ideal = random.random() < 0.06  # no room and no faults, as in a first trial at a desk
+    # Ideal is with no room and no faults, as in a first trial at a desk.
+    setting = pick(random, {"ideal": 5, "ordinary": 15, "varied": 80})
     while True:
         try:
             scene = cast(random_array(random))
-            if ideal:
+            if setting == "ideal":
                 scene = replace(scene, t60=0, snr_db=random.uniform(15, 70))
-            else:
+            elif setting == "varied":
                 scene = _in_a_room(scene, random)
-            echoes = () if ideal else _strong_echoes(scene, random)
+            echoes = _strong_echoes(scene, random) if setting == "varied" else ()
             heard = render(replace(scene, speakers=scene.speakers + echoes), clean=True)
             break
         except InputError:  # someone stood outside the room
             continue
     samples = heard.samples
-    if random.random() < 0.08:
+    if setting == "varied" and random.random() < 0.09:
         samples = samples + _babble(scene, clips, uses, random)
-    if not ideal and random.random() < 0.85:
+    if setting == "varied":
         samples = degraded(samples, RATE, random)
-    if random.random() < 0.04:
+    if setting != "ordinary" and random.random() < 0.04:
         samples = samples + _interference(len(samples), random)
     actors = _actors(scene, [*heard.clean[: len(scene.speakers)], *heard.sounds])
     scale = np.iinfo(np.int16).max / np.abs(samples).max()
-    return Take(as_described(scene.array, random), actors, (samples * scale).round().astype("i2"))
+    array = as_described(scene.array, random) if setting == "varied" else scene.array
+    return Take(array, actors, setting == "ordinary", (samples * scale).round().astype("i2"))
 
 
 def _actors(scene: Scene, images: list[Floats]) -> list[Actor]:
@@ -114,7 +117,7 @@ def _in_a_room(scene: Scene, random: Random) -> Scene:
         position_error=random.uniform(0, 0.002),
         temperature=random.uniform(5, 35),
     )
-    raised = pick(random, {random.uniform(0, 0.2): 3, 1.0: 5, random.uniform(1, 1.8): 2})
+    raised = pick(random, {random.uniform(0, 0.2): 2.5, 1.0: 5, random.uniform(1, 1.8): 2.5})
     beamed, uneven = random.random() < 0.5, random.uniform(0.7, 2.2)
     facings = random.permutation([0, 0, 30, 60, 100, 150, 180]).tolist()
 
@@ -150,18 +153,28 @@ def _in_a_room(scene: Scene, random: Random) -> Scene:
 
 def _strong_echoes(scene: Scene, random: Random) -> tuple[Speaker, ...]:
     """A window or a cupboard can answer far louder than a shoebox's walls."""
-    return tuple(
-        replace(
-            each,
-            azimuth_deg=each.azimuth_deg + random.choice([180, random.uniform(30, 330)]),
-            elevation_deg=each.elevation_deg / 2,
-            distance=min(each.distance, 1.4),
-            start=each.start + between(random, 0.006, 0.025),
-            level_db=each.level_db - random.uniform(6, 16),
-        )
-        for each in scene.speakers
-        if not each.azimuth_rate_deg and random.random() < 0.12
-    )
+    if random.random() > 0.28:
+        return ()
+    echoes = []
+    for _ in range(pick(random, {1: 3, 2: 1})):
+        for each in scene.speakers[:4]:
+            if each.azimuth_rate_deg or random.random() < 0.3:
+                continue
+            turn = random.choice([random.normal(180, 5), random.uniform(30, 330)])
+            late = between(random, 0.004, 0.04)
+            echoes.append(
+                replace(
+                    each,
+                    azimuth_deg=each.azimuth_deg + turn,
+                    elevation_deg=each.elevation_deg / 2,
+                    distance=min(each.distance, 1.2),
+                    start=each.start + late,
+                    end=each.end + late,
+                    level_db=each.level_db - random.uniform(4, 15),
+                    facing_deg=None,
+                )
+            )
+    return tuple(echoes)
 
 
 def _babble(scene: Scene, clips: Clips, uses: dict[Use, float], random: Random) -> Floats:

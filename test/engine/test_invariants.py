@@ -96,7 +96,7 @@ def test_estimates_are_consistent(reference):
     yaw=st.none() | st.floats(),
 )
 def test_no_block_poisons_what_follows(samples, junk, first_sample, yaw):
-    localizer = Localizer(SQUARE, RATE)
+    localizer = Localizer(SQUARE, RATE, on_fault=lambda fault: None)
     localizer.push(samples[:8000], yaw=0.0)
     estimates = localizer.push(junk, first_sample=first_sample, yaw=yaw)
     estimates += localizer.push(np.tile(samples, (2, 1)))
@@ -125,7 +125,7 @@ def values(setting):
 )
 def test_any_set_up_gives_estimates_or_a_refusal(samples, changes, rate, positions, size):
     try:
-        localizer = Localizer(MicArray(positions * size), rate, changes)
+        localizer = Localizer(MicArray(positions * size), rate, changes, on_fault=lambda _: None)
     except InputError:
         return
     estimates = localizer.push(samples)

@@ -8,6 +8,9 @@ from srpnmf_ros.acoustics.spectra import Framing
 from srpnmf_ros.engine.frontend.bands import Bands, Levels
 from srpnmf_ros.engine.frontend.speech import REGIONS, SpeechJudge
 from srpnmf_ros.engine.model import Model
+from srpnmf_ros.engine.network import Recurrent
+from srpnmf_ros.engine.tracking.counting import Verdict
+from srpnmf_ros.engine.tracking.mixture import PEAKS
 from srpnmf_ros.evaluation.scene import VOICES
 
 torch = pytest.importorskip("torch", reason="needs PyTorch, which `make test` installs")
@@ -16,6 +19,7 @@ from training import labels, validation  # noqa: E402
 from training.cache import load  # noqa: E402
 from training.clips import SHARES, Clips  # noqa: E402
 from training.fitting import exported  # noqa: E402
+from training.peaks import PeakModule  # noqa: E402
 from training.recipe import Recipe, Sizes  # noqa: E402
 from training.sources import corpora  # noqa: E402
 from training.speech import SpeechModule  # noqa: E402
@@ -34,7 +38,9 @@ def test_a_tiny_fit_learns_and_then_resumes(tmp_path):
 
     seen = filter(None, map(load, tmp_path.glob("peaks-*/*")))
     known = labels.Examples(*map(np.concatenate, zip(*seen, strict=True)))
-    _, talker, *_ = model.peaks(known.cues.T.astype("f4"))
+    network = Recurrent(model.peaks, PEAKS)
+    looks = zip(known.cues.astype("f4"), known.same > 0, strict=True)
+    talker = np.array([Verdict(*network(cues.T, same)).talker for cues, same in looks])
     assert (
         talker[known.kind == labels.TALKER].mean() > talker[known.kind == labels.CLUTTER].mean() + 1
     )
@@ -53,6 +59,17 @@ def test_the_engine_runs_the_speech_network_as_pytorch_does():
     judge = SpeechJudge(exported(module.modules()), framing, 0.1)
     streamed = np.concatenate([judge.judge(each).lately for each in power])
     assert streamed == pytest.approx(module(heard)[:, 0, -1].detach().numpy(), abs=1e-3)
+
+
+def test_the_engine_runs_the_peak_network_as_pytorch_does():
+    torch.manual_seed(0)
+    cues, same = torch.randn(30, PEAKS, 5), torch.rand(30, PEAKS) > 0.2
+    module = PeakModule(cues)
+    network = Recurrent(exported(module.modules()), PEAKS)
+    streamed = [
+        network(one.numpy().T, kept.numpy()).T for one, kept in zip(cues, same, strict=True)
+    ]
+    assert np.array(streamed) == pytest.approx(module(cues, same).detach().numpy(), abs=1e-4)
 
 
 def test_a_file_under_another_licence_is_left_out():

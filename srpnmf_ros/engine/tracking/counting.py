@@ -16,8 +16,9 @@ import numpy as np
 
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.engine.frontend.votes import LEAN
+from srpnmf_ros.engine.network import Recurrent
 from srpnmf_ros.engine.tracking.evidence import NestedEvidence, laplace_evidence
-from srpnmf_ros.engine.tracking.mixture import Fit, Mixture
+from srpnmf_ros.engine.tracking.mixture import PEAKS, Fit, Mixture
 from srpnmf_ros.engine.tracking.support import Support
 from srpnmf_ros.engine.tracking.window import TRAITS
 
@@ -76,7 +77,7 @@ class Reading(NamedTuple):
 
 class Counter:
     def __init__(self, mixture: Mixture, model: Model) -> None:
-        self._mixture, self._network = mixture, model.peaks
+        self._mixture, self._network = mixture, Recurrent(model.peaks, PEAKS)
         self._prior = np.log(model.prior, dtype=np.float32)[:, None]
         self._support, self._nested = Support(mixture), NestedEvidence(mixture)
         self._peaks: list[Peak] = []  # as last judged, and then when and where
@@ -116,7 +117,7 @@ class Counter:
         evidence = laplace_evidence(mixture, fit)
         if method == "nested":
             evidence = self._nested.refine(fit, evidence)
-        verdict = Verdict(*self._network(self._support.cues(fit)))
+        verdict = Verdict(*self._network(self._support.cues(fit), fit.same))
         _, _, sound, talker = self._posterior(evidence, verdict) * (CERTAIN * (mixture.masses > 0))
         heights, shifts = Reading.of(fit).corrected(verdict)
         stddev = np.hypot(TYPICAL_ERROR * np.exp(np.minimum(verdict.spread, 3)), MOUNTING_ERROR)

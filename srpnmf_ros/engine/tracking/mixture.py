@@ -58,6 +58,7 @@ class Fit(NamedTuple):
     traits: Floats  # [trait, peak]: the means of its votes
     gains: Floats  # [peak]: how much likelier the votes are with it than without, as a logarithm
     walks: Floats  # [peak]: turns that it has walked since the mean time of its votes
+    same: NDArray[np.bool_]  # [peak]: whether it was there at the last fit
     precisions: Floats  # [peak], of the centres, per turn squared
     apart: Floats  # [peak, peak], turns; a peak is a whole turn from itself
 
@@ -73,6 +74,7 @@ class Mixture:
         self.masses = np.zeros(PEAKS, np.float32)
         self.news = np.zeros(PEAKS, np.float32)  # the weight that each has won since the last fit
         self.now = 0.0  # s
+        self._fitted = -math.inf  # s
         self.born = np.zeros(PEAKS)  # s
         self.serials = list(range(PEAKS))  # a peak that is replaced gets a new one
         self._background = 1.0  # mass per turn
@@ -201,7 +203,8 @@ class Mixture:
         traits = product(window.traits, claims.T) * per_mass
         gains = -np.log(1.000001 - shares).dot(weights)
         walks = self.rates * masses.dot(self.ages) * per_mass
-        return Fit(shares, masses, totals, spoken, traits, gains, walks, precision, apart)
+        same, self._fitted = self.born <= self._fitted, self.now
+        return Fit(shares, masses, totals, spoken, traits, gains, walks, same, precision, apart)
 
     def _walk(self, masses: Floats, precisions: Floats, pulls: Floats) -> None:
         """Move each peak toward its votes, [peak, period], and let it walk as far as they show."""

@@ -14,8 +14,7 @@ from srpnmf_ros.engine.tracking.mixture import PEAKS, Fit, Mixture, laplacians
 from srpnmf_ros.engine.tracking.window import TRAITS
 
 SPANS = {"now": 0.12, "syllable": 0.35, "phrase": 1.0, "window": math.inf}  # s
-MEMORY_TIME = 3.0  # s over which a peak's past still speaks for it
-LONGEST_STEP = 0.3  # s that one look at a peak can stand for
+GROWN = 3.0  # s, after which a peak's age says no more
 HINDSIGHT = 0.25  # s; speech is often plain only this long after its onset, which has the votes
 USUAL_PERIOD = 0.1  # s; masses are scaled to it
 SMALL = 3e-3  # an amount that is as good as none
@@ -45,9 +44,11 @@ class Standing(NamedTuple):
     skirts: Floats  # and farther off
     opposite: Floats
     ages: Floats  # s
+    rest: float  # s since the last look at them
+    window: float  # s
 
 
-# The network sees each of these averaged over each of `SPANS`, and remembered beyond the window.
+# The network sees each of these averaged over each of `SPANS`.
 SERIES: Cues[History] = {
     "mass": lambda past: past.masses,
     "share": lambda past: past.shares,  # a talker has the floor at times, and an echo never
@@ -71,12 +72,14 @@ AMOUNTS: Cues[Standing] = {
     "echoing": lambda peak: _echoing(peak.history.masses, peak.masses),
     "speed": lambda peak: np.abs(peak.rates),
     "distinctness": lambda peak: np.maximum(peak.gains, 0) / (peak.masses + 0.1),
-    "age": lambda peak: np.minimum(peak.ages, MEMORY_TIME),
+    "age": lambda peak: np.minimum(peak.ages, GROWN),
+    "rest": lambda peak: min(peak.rest, 0.5),
+    "window": lambda peak: peak.window,
 }
 
 # It sees those by their logarithms, and then its votes' mean traits beside all peaks' mean.
 NAMES = [
-    *(f"{name} over {span}" for span in (*SPANS, "memory") for name in SERIES),
+    *(f"{name} over {span}" for span in SPANS for name in SERIES),
     *AMOUNTS,
     *TRAITS,
     *(f"{name} beside the others" for name in TRAITS),
@@ -91,7 +94,7 @@ def _echoing(series: Floats, masses: Floats) -> Floats:
 
 
 class Support:
-    """Sums up each peak's support as cues, and remembers it for longer than the window does."""
+    """Sums up each peak's support as cues."""
 
     def __init__(self, mixture: Mixture) -> None:
         self._mixture, ages = mixture, mixture.window.ages
@@ -99,25 +102,32 @@ class Support:
         self._spans = spans / spans.sum(axis=1, keepdims=True)
         later = np.arange(1 + round(HINDSIGHT / mixture.period))[:, None]
         self._later = (np.arange(len(ages)) - later).clip(0)  # periods run from the newest
-        self._memory = np.zeros((len(SERIES), PEAKS), np.float32)
-        self._remembered = mixture.now
+        self._looked = mixture.now
 
     def cues(self, fit: Fit) -> Floats:
         """[cue, peak], in the order of `NAMES`."""
         mixture, history = self._mixture, self._history(fit)
         series = read(SERIES, history, *history.masses.shape)
         by_span = (self._spans @ series).swapaxes(0, 1)
-        _, syllable, _, window = by_span
-        masses = window[list(SERIES).index("mass")]
-        self._remember(syllable)
+        masses = by_span[list(SPANS).index("window"), list(SERIES).index("mass")]
+        rest, self._looked = mixture.now - self._looked, mixture.now
 
         shoulders, skirts, opposite = laplacians(fit.apart - CLUTTER_AT, CLUTTER_WIDTH) @ masses
         gains = fit.gains * (USUAL_PERIOD / mixture.period / len(history.masses))
         ages = mixture.now - mixture.born
         standing = Standing(
-            history, masses, mixture.rates, gains, shoulders, skirts, opposite, ages
+            history,
+            masses,
+            mixture.rates,
+            gains,
+            shoulders,
+            skirts,
+            opposite,
+            ages,
+            rest,
+            mixture.ages[-1],
         )
-        amounts = np.concatenate([*by_span, self._memory, read(AMOUNTS, standing, PEAKS)])
+        amounts = np.concatenate([*by_span, read(AMOUNTS, standing, PEAKS)])
         overall = fit.traits.dot(masses)[:, None] / (sum(masses.tolist()) + 1e-6)
         return np.concatenate([np.log(amounts + SMALL), fit.traits, fit.traits - overall])
 
@@ -129,11 +139,3 @@ class Support:
         return History(
             masses, fit.spoken.T * scale, totals, shares, voiced[:, None], confirmed[:, None]
         )
-
-    def _remember(self, series: Floats) -> None:
-        """A peak that was born since last time starts from nothing."""
-        now, born = self._mixture.now, self._mixture.born
-        kept = math.exp((self._remembered - now) / MEMORY_TIME)
-        self._memory *= kept * (born <= self._remembered)
-        self._memory += min(1 - kept, LONGEST_STEP / MEMORY_TIME) * series
-        self._remembered = now

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.network import Network
 from srpnmf_ros.engine.tracking.counting import KINDS, REST, SURPRISE, Reading
@@ -28,20 +27,22 @@ PAUSE = 5  # periods; one who sounded in so many is active
 ACTIVE_FOR = 0.35  # s after an end
 CLUTTER, SOUND, TALKER = map(KINDS.index, ("clutter", "sound", "talker"))
 
+Column: TypeAlias = Any  # an array here, and a tensor while fitting
+
 
 class Examples(NamedTuple):
     """Each is [look, peak], for the times at which the mixture was refitted."""
 
-    cues: Floats  # [look, peak, cue]
-    readings: Floats  # [look, peak, field of `Reading`]
-    evidence: Floats
-    same: Floats  # 1 if the peak was there at the look before
-    ordinary: Floats  # 1 if the scene is
-    judged: Floats  # 0 if it has no votes, or any verdict on it would do
-    kind: Floats  # an index into `KINDS`; an absent peak passes for clutter
-    error: Floats  # turns
-    height: Floats
-    active: Floats
+    cues: Column  # [look, peak, cue]
+    readings: Column  # [look, peak, field of `Reading`]
+    evidence: Column
+    same: Column  # 1 if the peak was there at the look before
+    ordinary: Column  # 1 if the scene is
+    judged: Column  # 0 if it has no votes, or any verdict on it would do
+    kind: Column  # an index into `KINDS`; an absent peak passes for clutter
+    error: Column  # turns
+    height: Column
+    active: Column
 
 
 def examples(file: Path, trust: Network, seed: int) -> Examples | None:

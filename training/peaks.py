@@ -2,6 +2,7 @@
 
 from itertools import product
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -29,6 +30,8 @@ FOOLED = 2.5  # how much worse it is to take a sound for a talker than to err ot
 SIDE_TASKS = 0.1  # weight of the activity, spread and direction against the kind
 TAILS = 4.0  # degrees of freedom of the errors' t distribution
 COVERED = 0.97  # of the errors lie within two deviations
+
+Verdicts: TypeAlias = Any  # a `Verdict` whose fields are tensors
 
 
 class PeakModule(nn.Module):
@@ -66,7 +69,7 @@ def fit_peaks(files: list[Path]) -> tuple[Network, tuple[float, ...]]:
     prior /= prior.sum()
     module = PeakModule(known.cues[::20][known.judged[::20] > 0])
 
-    def run(firsts: Tensor) -> tuple[Examples, Verdict]:
+    def run(firsts: Tensor) -> tuple[Examples, Verdicts]:
         """The peaks that can be judged in the runs that begin there, and the verdicts on them."""
         looks = (firsts + torch.arange(RUN)[:, None]) % len(known.kind)
         batch = Examples(*(column[looks].float() for column in known))
@@ -89,7 +92,7 @@ def fit_peaks(files: list[Path]) -> tuple[Network, tuple[float, ...]]:
     return exported(module.modules()), tuple(prior.tolist())
 
 
-def _temper(last: nn.Linear, batch: Examples, verdict: Verdict, prior: Tensor) -> None:
+def _temper(last: nn.Linear, batch: Examples, verdict: Verdicts, prior: Tensor) -> None:
     """The varied scenes are harder than most. Rescale odds and spreads to suit ordinary ones."""
     talkers = batch.kind == TALKER
     misses = (_errors(batch, verdict).abs() / _spreads(verdict))[talkers]
@@ -112,13 +115,13 @@ def _temper(last: nn.Linear, batch: Examples, verdict: Verdict, prior: Tensor) -
     last.bias[Verdict._fields.index("talker")] += shift
 
 
-def _log_posterior(batch: Examples, verdict: Verdict, prior: Tensor) -> Tensor:
+def _log_posterior(batch: Examples, verdict: Verdicts, prior: Tensor) -> Tensor:
     """[kind, peak], as `Counter` has it."""
     ratios = [-batch.evidence, torch.zeros_like(batch.evidence), verdict.sound, verdict.talker]
     return (torch.stack(ratios) + prior.log()[:, None]).log_softmax(0)
 
 
-def _surprise(batch: Examples, verdict: Verdict, prior: Tensor) -> Tensor:
+def _surprise(batch: Examples, verdict: Verdicts, prior: Tensor) -> Tensor:
     absent, clutter, sound, talker = _log_posterior(batch, verdict, prior)
     neither = torch.logaddexp(absent, clutter)
     return -(
@@ -128,7 +131,7 @@ def _surprise(batch: Examples, verdict: Verdict, prior: Tensor) -> Tensor:
     )
 
 
-def _side_losses(batch: Examples, verdict: Verdict) -> Tensor:
+def _side_losses(batch: Examples, verdict: Verdicts) -> Tensor:
     heights, _ = Reading(*batch.readings.T).corrected(verdict)
     spreads = _spreads(verdict)
     misfits = (_errors(batch, verdict) / spreads) ** 2
@@ -137,10 +140,10 @@ def _side_losses(batch: Examples, verdict: Verdict) -> Tensor:
     return (batch.kind != CLUTTER) * (direction + 4 * (heights - batch.height).abs() + 2 * activity)
 
 
-def _errors(batch: Examples, verdict: Verdict) -> Tensor:
+def _errors(batch: Examples, verdict: Verdicts) -> Tensor:
     return batch.error + Reading(*batch.readings.T).corrected(verdict)[1]
 
 
-def _spreads(verdict: Verdict) -> Tensor:
+def _spreads(verdict: Verdicts) -> Tensor:
     typical = TYPICAL_ERROR * verdict.spread.clamp(max=3).exp()
     return torch.hypot(typical, torch.tensor(MOUNTING_ERROR))

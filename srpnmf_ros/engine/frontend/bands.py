@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from srpnmf_ros.acoustics.spectra import FRAME_TIME, TINY, Floats
 
 # Hz. A band is one bin wide as far up as harmonics show a voice's pitch, and 4 % from there on.
-BAND_EDGES = np.r_[np.arange(3.5, 51) / FRAME_TIME, np.geomspace(51.5 / FRAME_TIME, 7600, 49)]
+BAND_EDGES = np.append(np.arange(3.5, 51) / FRAME_TIME, np.geomspace(51.5 / FRAME_TIME, 7600, 49))
 BANDS = len(BAND_EDGES) - 1
 AVERAGE_TIME = 1.0  # s over which a band's level is usual
 DEPTH = 1e-6  # of a frame's mean power; anything weaker is leakage

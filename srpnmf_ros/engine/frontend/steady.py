@@ -37,7 +37,7 @@ class SteadySound:
     def look(self, voter: Voter, phases: Spectra, weights: Floats) -> None:
         """At the bins of phases[frame, mic, bin] that weights[frame, bin] marks as steady."""
         if weights.mean() < LEAST_STEADY:
-            return None
+            return
         array, (direction, coherence) = voter.mount.array, voter.strongest(phases, weights)
         diffuse = 1 / len(array)
         if (
@@ -49,6 +49,6 @@ class SteadySound:
         last, self._last = self._last, direction
         if last is None or last @ direction < SAME_PLACE:
             self.found, self._serial = None, self._serial + 1
-            return None
+            return
         ahead, left, height = voter.mount.to_level.dot(direction).tolist()
         self.found = Hum(math.atan2(left, ahead) / math.tau, height, self._serial)

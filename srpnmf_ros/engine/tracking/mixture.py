@@ -34,7 +34,7 @@ SAME_PEAK = 9 / 360  # turns; nearer than two heads side by side at 2 m
 BESIDE = 20 / 360  # turns; how far a walker gets in a pause between words
 
 
-def laplacians(offsets: NDArray[Any], widths: NDArray[Any]) -> NDArray[Any]:
+def laplacians(offsets: NDArray[Any], widths: NDArray[Any] | float) -> NDArray[Any]:
     """Laplacians of height 1, at `offsets` from their centres."""
     return _decay(np.abs(offsets) / widths)
 
@@ -86,7 +86,7 @@ class Mixture:
         self._powers = np.vander(-self.ages, 3, increasing=True).astype(np.float32)
         self._times = self._powers[:, :2].T.repeat(votes, axis=1)
         bins = np.arange(BINS) / BINS
-        self._smoothing = laplacians(around(bins[:, None] - bins), np.array(1.2 / BINS))
+        self._smoothing = laplacians(around(bins[:, None] - bins), 1.2 / BINS)
         self._ones = np.ones(votes, np.float32)  # a product sums faster than `sum` does
         self._all_peaks = np.ones(PEAKS, np.float32)
         self._same = np.eye(PEAKS, dtype=np.float32)
@@ -96,9 +96,7 @@ class Mixture:
         owners = self._shares + 1e-20  # a vote that is nobody's goes with the mean
         turns, lifts = shifts.dot(owners) / self._all_peaks.dot(owners)
         self.centres += shifts[0]
-        self.news[:] = (
-            np.inf
-        )  # so that it is refitted, and the next call knows whose votes are whose
+        self.news[:] = np.inf  # only a refit tells the next call whose votes are whose
         self.window.bearings += turns.reshape(self.window.bearings.shape)
         self.window.heights += lifts.reshape(self.window.heights.shape)
 

@@ -7,6 +7,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.engine.network import Cues, read
@@ -43,7 +44,7 @@ class Standing(NamedTuple):
     shoulders: Floats  # the others' mass close by
     skirts: Floats  # and farther off
     opposite: Floats
-    ages: Floats  # s
+    ages: NDArray[np.float64]  # s
     rest: float  # s since the last look at them
     window: float  # s
 

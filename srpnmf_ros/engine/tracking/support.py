@@ -21,6 +21,8 @@ USUAL_PERIOD = 0.1  # s; masses are scaled to it
 SMALL = 3e-3  # an amount that is as good as none
 # Turns from a source at which its clutter lies, and how widely: shoulders, skirts, the far wall.
 CLUTTER_AT, CLUTTER_WIDTH = np.array([[0, 0, 180], [10, 30, 15]], "f4")[:, :, None, None] / 360
+# Traits whose sign is hidden, so that an array hears the same when it is mounted upside down.
+MIRRORED = np.isin(TRAITS, ["height", "side"])[:, None]
 
 
 class History(NamedTuple):
@@ -129,8 +131,9 @@ class Support:
             mixture.ages[-1],
         )
         amounts = np.concatenate([*by_span, read(AMOUNTS, standing, PEAKS)])
-        overall = fit.traits.dot(masses)[:, None] / (sum(masses.tolist()) + 1e-6)
-        return np.concatenate([np.log(amounts + SMALL), fit.traits, fit.traits - overall])
+        traits = np.where(MIRRORED, np.abs(fit.traits), fit.traits)
+        overall = traits.dot(masses)[:, None] / (sum(masses.tolist()) + 1e-6)
+        return np.concatenate([np.log(amounts + SMALL), traits, traits - overall])
 
     def _history(self, fit: Fit) -> History:
         scale, voiced = USUAL_PERIOD / self._mixture.period, self._mixture.window.voiced

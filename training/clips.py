@@ -18,7 +18,7 @@ from training.sources import Corpus
 from training.synthesis import GENERATORS, RATE, Band, faster
 
 # How often each kind is drawn.
-SPEECH = {"sentences": 5.0, "phrases": 2.5, "words": 2.0, "high": 0.8}
+SPEECH = {"sentences": 5.0, "phrases": 2.5, "words": 2.0, "high": 1.2}
 SOUNDS = {"cries": 2.0, "noises": 1.0, "effects": 2.0, "music": 1.5, "tunes": 2.0, "synthetic": 3.5}
 
 LONGEST = 16 * RATE  # samples; a longer recording becomes several clips

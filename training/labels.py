@@ -20,7 +20,8 @@ from training.hearing import Hearing
 from training.scenes import Actor
 from training.tracks import PERIOD
 
-TOLERANCE = 13 / 360  # turns
+TOLERANCE = 6 / 360, 13 / 360  # turns, for the faintest peak and a solid one
+SOLID = 16.0  # mass; a fainter peak is often near a source only by chance
 FOUND_BY = 0.15  # s after a start; until then a peak for it is neither right nor wrong
 RELEASE = (-0.15, 0.05)  # s after its end has left the window, between which a source may go
 PAUSE = 5  # periods; one who sounded in so many is active
@@ -100,7 +101,7 @@ def _label(mixture: Mixture, fit: Fit, hearing: Hearing, period: int) -> list[ND
         if hearing.array.ambiguous:  # toward the ends of a line, angles spread out
             facing = math.atan2(hearing.array.facing[1], hearing.array.facing[0])
             misses *= max(0.65, math.cos(math.tau * bearing - facing)) ** 0.7
-        near = free & (misses < TOLERANCE)
+        near = free & (misses < np.interp(mixture.masses, (0, SOLID), TOLERANCE))
         if not near.any():
             continue
         peak = claimed[bearing] = int((mixture.masses * near).argmax())

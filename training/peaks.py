@@ -26,7 +26,7 @@ RUNS, RUN = 10, 100  # in a batch, so many runs of so many looks, each from a sc
 EPOCHS = 12
 DECAY = 0.1
 ABSENT = 0.002  # the prior; a room's echoes leave few directions without some peak
-FOOLED = 2.5  # how much worse it is to take a sound for a talker than to err otherwise
+FOOLED = 2.0  # how much worse it is to take a sound for a talker than to err otherwise
 SIDE_TASKS = 0.1  # weight of the activity, spread and direction against the kind
 TAILS = 4.0  # degrees of freedom of the errors' t distribution
 COVERED = 0.97  # of the errors lie within two deviations
@@ -58,37 +58,45 @@ class PeakModule(nn.Module):
         return self.last(relu(self.hidden(torch.cat([seen, torch.stack(memories[1:])], dim=-1))))
 
 
-def fit_peaks(files: list[Path]) -> tuple[Network, tuple[float, ...]]:
-    torch.manual_seed(0)
-    scenes: list[Examples] = list(filter(None, map(load, files)))
-    starts = torch.tensor([0] + [len(each.kind) for each in scenes[:-1]]).cumsum(0)
-    known = Examples(*(torch.from_numpy(np.concatenate(c)) for c in zip(*scenes, strict=True)))
-    kinds = known.kind[known.judged > 0].long()
-    prior = torch.bincount(kinds, minlength=len(KINDS)) / len(kinds)
-    prior[KINDS.index("absent")] = ABSENT
-    prior /= prior.sum()
-    module = PeakModule(known.cues[::20][known.judged[::20] > 0])
+class Looks:
+    """The examples of many scenes, end to end."""
 
-    def run(firsts: Tensor) -> tuple[Examples, Verdicts]:
-        """The peaks that can be judged in the runs that begin there, and the verdicts on them."""
-        looks = (firsts + torch.arange(RUN)[:, None]) % len(known.kind)
-        batch = Examples(*(column[looks].float() for column in known))
+    def __init__(self, scenes: list[Examples]) -> None:
+        columns = zip(*scenes, strict=True)
+        self.known = Examples(*(torch.from_numpy(np.concatenate(each)) for each in columns))
+        self._starts = torch.tensor([0] + [len(each.kind) for each in scenes[:-1]]).cumsum(0)
+
+    def prior(self) -> Tensor:
+        kinds = self.known.kind[self.known.judged > 0].long()
+        prior = torch.bincount(kinds, minlength=len(KINDS)) / len(kinds)
+        prior[KINDS.index("absent")] = ABSENT
+        return prior / prior.sum()
+
+    def draw(self, module: PeakModule, runs: int) -> tuple[Examples, Verdicts]:
+        """The peaks that can be judged in so many runs, and the verdicts on them."""
+        firsts = self._starts[torch.randint(len(self._starts), (runs,))]
+        looks = (firsts + torch.arange(RUN)[:, None]) % len(self.known.kind)
+        batch = Examples(*(column[looks].float() for column in self.known))
         outputs, judged = module(batch.cues, batch.same), batch.judged > 0
         batch = batch._replace(cues=batch.judged)  # spares copying them
         return Examples(*(column[judged] for column in batch)), Verdict(*outputs[judged].T)
 
+
+def fit_peaks(files: list[Path]) -> tuple[Network, tuple[float, ...]]:
+    torch.manual_seed(0)
+    scenes: list[Examples] = list(filter(None, map(load, files)))
+    looks, ordinary = Looks(scenes), Looks([each for each in scenes if each.ordinary.any()])
+    prior, sample = looks.prior(), slice(None, None, 20)
+    module = PeakModule(looks.known.cues[sample][looks.known.judged[sample] > 0])
+
     def loss() -> Tensor:
-        batch, verdict = run(starts[torch.randint(len(starts), (RUNS,))])
+        batch, verdict = looks.draw(module, RUNS)
         return (_surprise(batch, verdict, prior) + SIDE_TASKS * _side_losses(batch, verdict)).mean()
 
-    steps = 30 + EPOCHS * len(known.kind) // (RUN * RUNS)
+    steps = 30 + EPOCHS * len(looks.known.kind) // (RUN * RUNS)
     descend("peaks", module, loss, steps=steps, decay=DECAY)
     with torch.no_grad():
-        batch, verdict = run(starts[known.ordinary[starts, 0] >= known.ordinary.max()][:1000])
-        ordinary = batch.ordinary > 0
-        picked = Examples(*(c[ordinary] for c in batch)), Verdict(*(c[ordinary] for c in verdict))
-        if ordinary.any():
-            _temper(module.last, *picked, prior)
+        _temper(module.last, *ordinary.draw(module, min(len(scenes), 1500)), prior)
     return exported(module.modules()), tuple(prior.tolist())
 
 

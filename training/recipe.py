@@ -28,7 +28,7 @@ class Sizes:
     voices: int = 5000  # tracks
     sounds: int = 8000
     speech_steps: int = 20_000
-    scenes: int = 7000
+    scenes: int = 10_000
     checks: int = 300  # scenes that nothing is fitted to
 
 

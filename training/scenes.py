@@ -49,7 +49,7 @@ def take(clips: Clips, uses: dict[Use, float], seed: int) -> Take:
     casting = Casting(clips, uses, random)
     cast = pick(random, {casting.meeting: 58, casting.household: 32, casting.conversation: 10})
     # Ideal is with no room and no faults, as in a first trial at a desk.
-    setting = pick(random, {"ideal": 5, "ordinary": 15, "varied": 80})
+    setting = pick(random, {"ideal": 4, "ordinary": 26, "varied": 70})
     while True:
         try:
             scene = cast(random_array(random))
@@ -153,14 +153,15 @@ def _in_a_room(scene: Scene, random: Random) -> Scene:
 
 def _strong_echoes(scene: Scene, random: Random) -> tuple[Speaker, ...]:
     """A window or a cupboard can answer far louder than a shoebox's walls."""
-    if random.random() > 0.28:
+    if random.random() > 0.33:
         return ()
     echoes = []
     for _ in range(pick(random, {1: 3, 2: 1})):
         for each in scene.speakers[:4]:
             if each.azimuth_rate_deg or random.random() < 0.3:
                 continue
-            turn = random.choice([random.normal(180, 5), random.uniform(30, 330)])
+            from_behind, from_anywhere = random.normal(180, 7), random.uniform(30, 330)
+            turn = pick(random, {from_behind: 3, from_anywhere: 1})
             late = between(random, 0.004, 0.04)
             echoes.append(
                 replace(
@@ -170,7 +171,7 @@ def _strong_echoes(scene: Scene, random: Random) -> tuple[Speaker, ...]:
                     distance=min(each.distance, 1.2),
                     start=each.start + late,
                     end=each.end + late,
-                    level_db=each.level_db - random.uniform(4, 15),
+                    level_db=each.level_db - random.uniform(4, 14),
                     facing_deg=None,
                 )
             )

@@ -43,8 +43,7 @@ def alarm(random: Random) -> Floats:
 
 def call(random: Random) -> Floats:
     """An animal's call or a hinge's creak: a voice of a kind, but with no syllables."""
-    lowest = pick(random, {25.0: 1, 90.0: 1, 350.0: 3, 800.0: 1})
-    # A low, short call would be a vowel.
+    lowest = pick(random, {25.0: 1, 350.0: 3, 800.0: 1})  # at an adult's pitch it would be a vowel
     envelope = _bursts(random, 0.12, 1.5) if lowest > 300 else _bursts(random, 0.7, 2.5)
     course = envelope * random.uniform(0, 0.7) + wander(random, LENGTH, random.integers(3, 30)) / 7
     tremble = wander(random, LENGTH, random.integers(40, 1500)) * between(random, 0.002, 0.08)

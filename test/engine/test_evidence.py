@@ -49,7 +49,10 @@ def test_laplaces_evidence_is_near_nested_samplings():
 
 
 def test_nested_evidence_repeats_and_counts_as_the_fast_one_does():
-    samples, nested = heard(SQUARE, 0, 120, -120), {"counting.evidence": "nested"}
+    samples, nested = (
+        heard(SQUARE, 0, 120, -120, snr_db=10, t60=0.6),
+        {"counting.evidence": "nested"},
+    )
     whole = Localizer(SQUARE, RATE, nested).push(samples)
     localizer = Localizer(SQUARE, RATE, nested)
     assert [each for block in np.array_split(samples, 7) for each in localizer.push(block)] == whole

@@ -56,7 +56,7 @@ class FrontEnd:
     def hear(self, period: Period, settings: Settings) -> Votes | None:
         """The period's votes, not yet weighed. None if nothing stands out."""
         self.microphones.check(period)
-        spectra, others = self._own_voice.remove(period)
+        spectra, others, hush = self._own_voice.remove(period)
         if self.microphones.deaf:
             self.steady.forget()
             return None
@@ -64,7 +64,7 @@ class FrontEnd:
         magnitudes = np.abs(spectra)
         power = np.square(magnitudes.sum(axis=1))  # equation 14
         salience = self._background.separate(
-            power[:, band], None if others is None else others[:, band]
+            (power * hush)[:, band], None if others is None else others[:, band]
         )
         if self.steady.is_due() and others is None:
             weights = self._background.steady(power[:, band])

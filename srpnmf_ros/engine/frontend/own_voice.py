@@ -1,4 +1,4 @@
-"""Makes the room sound as if the robot were silent.
+"""Keeps what the robot plays from voting.
 
 The canceller leaves a residue that can still be louder than a person. Most of it comes straight
 from the loudspeaker, so in each bin it lies along one vector over the microphones. A person, even
@@ -6,6 +6,7 @@ on the loudspeaker's side, is further off and also has power across that vector.
 such power is heard, and in it only the bins that the residue does not explain.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -26,14 +27,17 @@ ABOVE_NOISE = 3.0  # and over the noise
 SPILL = 0.03  # share of the power along that errors in the vector put across
 UNCANCELLED = 0.05  # share of the echo's power that a weak band's poor gains can leave
 WITNESSES = 7  # bins of a frame that must show it
+LASTING = 0.09  # s of such frames lately; the residue slips through in shorter bursts
+LATELY = 0.5  # s
 MOSTLY = 1.5  # power over the residue at which a bin is mostly that source's
 ALIGNED = 0.85  # a bin with this share of its power along looks like the loudspeaker's
 BURST = 10.0  # and then must be this far over the residue, which comes in bursts
 
 
 class Heard(NamedTuple):
-    spectra: Spectra  # [frame, mic, bin], with the residue brought down to the room's noise
-    others: NDArray[np.bool_] | None  # [frame, bin]: which may vote; None while nothing plays
+    spectra: Spectra  # [frame, mic, bin], less the echo
+    others: NDArray[np.bool_] | None = None  # [frame, bin]: which may vote; None if nothing plays
+    hush: Floats | float = 1.0  # [frame, bin]: the gain in power that turns the residue into noise
 
 
 class OwnVoice:
@@ -46,7 +50,7 @@ class OwnVoice:
     def remove(self, period: Period) -> Heard:
         framing, samples = self._framing, period.samples
         if period.playback is None:
-            return Heard(framing.spectra(samples), None)
+            return Heard(framing.spectra(samples))
         if period.playback.shape != self._shape:
             self._start(period.samples, period.playback)
         echo = self._follow(period, period.playback)
@@ -55,17 +59,16 @@ class OwnVoice:
             self._idle += 1
             if self._idle % IDLE_STRIDE == 1:
                 self._noise(power(spectra).sum(axis=1))
-            return Heard(spectra, None)
+            return Heard(spectra)
 
         spectra, played = self._transform(samples, echo)
         total = power(spectra).sum(axis=1) + TINY
         noise = self._noise(total)
         others = self._others(spectra, total, noise, played)
-        spectra *= np.sqrt(np.maximum(np.minimum(noise, total) / total, others))[:, None]
-        return Heard(spectra, others)
+        return Heard(spectra, others, np.maximum(np.minimum(noise, total) / total, others))
 
     def _start(self, samples: Floats, playback: Floats) -> None:
-        self._shape, self._idle = playback.shape, 0
+        self._shape, self._idle, self._present_for = playback.shape, 0, 0.0
         self._end: int | None = None
         self._canceller = EchoCanceller(samples.shape[1], playback.shape[1], self._rate)
         self._residue = Residue(self._framing, self._period)
@@ -126,8 +129,11 @@ class OwnVoice:
         spilled = SPILL * along + UNCANCELLED * played
         shown = across > CLEARLY * expected.across + ABOVE_NOISE * noise + spilled
         present = shown[:, self._framing.band].sum(axis=1, keepdims=True) >= WITNESSES
-        if present.any():
+        self._present_for *= math.exp(-self._period / LATELY)
+        if frames := np.count_nonzero(present):
             self._residue.has_company()
+            self._present_for += self._period * frames / len(present)
+        present &= self._present_for > LASTING
         outweighs = total > MOSTLY * (expected.along + expected.across)
         suspect = (along > ALIGNED * total) & (along < BURST * expected.along)
         return (present & outweighs & ~suspect) | (expected.echo < noise)

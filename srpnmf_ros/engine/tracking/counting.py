@@ -33,7 +33,7 @@ MOUNTING_ERROR = 0.8 / 360  # turns; how well anyone knows which way an array po
 UNLIKELY = 3e-3
 REST = 0.25  # s for which settled peaks only keep their course, which spares a third of the work
 DOUBT = 0.2  # a talker's probability within this of 0 or 1 is settled
-SURPRISE = 0.8  # weight of votes that is news, unless an active source wins it
+SURPRISE = 0.8  # weight of votes that is news, unless an active talker wins it
 
 
 class Peak(NamedTuple):
@@ -105,7 +105,7 @@ class Counter:
             return False
         if any(DOUBT < peak.probability < 1 - DOUBT for peak in self._peaks):
             return False
-        expected = {p.serial for p in self._peaks if p.active and max(p.probability, p.sound) > 0.5}
+        expected = {peak.serial for peak in self._peaks if peak.active and peak.probability > 0.5}
         news = zip(mixture.serials, mixture.news.tolist(), strict=True)
         return all(weight < SURPRISE or serial in expected for serial, weight in news)
 

@@ -14,10 +14,10 @@ from srpnmf_ros.engine.model import Model
 from srpnmf_ros.engine.motion import Viewpoint, seen_after
 from srpnmf_ros.engine.mount import Mount
 from srpnmf_ros.engine.tracking.counting import Counter, Peak, count_posterior
-from srpnmf_ros.engine.tracking.hums import Hums
 from srpnmf_ros.engine.tracking.identity import Identities
 from srpnmf_ros.engine.tracking.masks import Masks
 from srpnmf_ros.engine.tracking.mixture import Mixture
+from srpnmf_ros.engine.tracking.sounds import OtherSounds
 from srpnmf_ros.engine.tracking.triangulation import NEARNESS
 
 NEGLIGIBLE = 0.05  # a peak that is less likely to be anything is not worth carrying
@@ -39,7 +39,7 @@ class Tracker:
         self.counter = Counter(self.mixture, self._model)
         self.view, self._masks = Viewpoint(mount), Masks()
         self._talkers, self._sounds = Identities(self._new_id), Identities(self._new_id)
-        self._hums = Hums()
+        self._others = OtherSounds()
         self._peaks: list[Peak] = []
         self._posed = 0.0  # s; when the pose was last known
 
@@ -59,16 +59,12 @@ class Tracker:
         if votes:
             self.mixture.add(votes, view.heading - view.turn / elapsed * votes.ages)
         self._peaks = self.counter.weigh(settings["counting.evidence"])
-        peaks = self._masks.visible(
-            self._hums.beside(self._peaks, hum, view.heading), view, settings
-        )
+        peaks = self._others.with_hum(self._peaks, hum, view.heading)
+        peaks = self._masks.visible(peaks, view, settings)
         posterior = count_posterior(peaks, settings["counting.max_sources"])
         count = posterior.index(max(posterior))
-        others = [
-            peak._replace(probability=peak.sound) for peak in peaks[count:] if peak.sound > 0.5
-        ]
         sources = self._report(self._talkers, peaks[:count], time, settings)
-        sounds = self._report(self._sounds, sorted(others, reverse=True), time, settings)
+        sounds = self._report(self._sounds, self._others.among(peaks[count:], time), time, settings)
         return Estimate(time, period.end, tuple(posterior), sources, sounds, pose)
 
     def _move(self, mount: Mount, pose: Pose | None, time: float, elapsed: float) -> Viewpoint:

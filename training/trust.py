@@ -18,8 +18,8 @@ from training.hearing import Hearing
 from training.labels import leniency
 from training.tracks import PERIOD
 
-SIZES = [40, 20, 3]
-SCENES = 2000  # have votes enough
+SIZES = [64, 32, 3]
+SCENES = 5000  # have votes enough
 BATCH = 2048
 EPOCHS = 4
 

@@ -23,7 +23,7 @@ from training.labels import CLUTTER, SOUND, TALKER, Examples
 
 SEEN, MEMORY, HIDDEN = 80, 32, 48  # units
 RUNS, RUN = 10, 100  # in a batch, so many runs of so many looks, each from a scene's start
-EPOCHS = 12
+EPOCHS = 8
 DECAY = 0.1
 ABSENT = 0.002  # the prior; a room's echoes leave few directions without some peak
 FOOLED = 2.0  # how much worse it is to take a sound for a talker than to err otherwise

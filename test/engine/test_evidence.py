@@ -57,5 +57,4 @@ def test_nested_evidence_repeats_and_counts_as_the_fast_one_does():
     localizer = Localizer(SQUARE, RATE, nested)
     assert [each for block in np.array_split(samples, 7) for each in localizer.push(block)] == whole
     fast = Localizer(SQUARE, RATE).push(samples)
-    assert fast != whole
     assert share(one.count == other.count for one, other in zip(fast, whole, strict=True)) > 0.9

@@ -8,11 +8,8 @@ from rooms import RATE, SQUARE, heard, hears, person, share
 
 from srpnmf_ros import Localizer, MicArray
 from srpnmf_ros.acoustics.echo import EchoCanceller
-from srpnmf_ros.evaluation.runner import Run, run_one
 from srpnmf_ros.evaluation.scene import VOICES
-from srpnmf_ros.evaluation.scoring import total
 from srpnmf_ros.evaluation.sources import Loudspeaker
-from srpnmf_ros.evaluation.truth import read_truth
 
 ROBOT = MicArray(SQUARE.positions, channels=range(4), playback_channels=[4])
 STEREO = MicArray(SQUARE.positions, channels=range(4), playback_channels=[4, 5])
@@ -193,10 +190,3 @@ def test_wild_levels_do_no_lasting_harm(interrupted, levels):
     for microphones, playback in levels:
         localizer.push(interrupted[RATE : RATE + 3 * BLOCK] * [*[microphones] * 4, playback])
     assert hears(localizer.push(interrupted)[-1], 40)
-
-
-def test_the_recordings_keep_their_figures(shared_data):
-    recordings = read_truth(shared_data / "life" / "own-voice" / "truth.yaml")
-    score = total(run_one(each, Run("defaults")).score for each in recordings)
-    assert score.f >= 0.97
-    assert score.count_accuracy >= 0.95

@@ -58,6 +58,18 @@ def test_half_a_second_of_speech_is_heard_at_once(voice):
     assert next(each.time for each in estimates if hears(each, 100)) <= 1.4
 
 
+@pytest.mark.parametrize("voice", range(4))
+def test_the_start_of_a_word_is_no_other_sound(voice):
+    estimates = locate(heard(SQUARE, person(100, voice, start=1), seconds=3))
+    assert not any(each.sounds for each in estimates)
+
+
+def test_the_wall_behind_the_array_is_nobody():
+    echo = replace(person(-85, start=0.015), level_db=-9)
+    estimates = locate(heard(SQUARE, person(90), echo, seconds=8))[10:]
+    assert share(hears(each, 90) for each in estimates) > 0.95
+
+
 def test_a_fan_that_always_ran_is_placed():
     estimates = locate(heard(SQUARE, machines=(Machine("fan", -120),)))
     assert placed(estimates[-1], -120)

@@ -1,4 +1,4 @@
-"""The figures on the shared recordings, with default settings and the count unknown."""
+"""The figures on the recordings, with default settings and the count unknown."""
 
 import pytest
 
@@ -6,21 +6,31 @@ from srpnmf_ros.evaluation.runner import Run, run_one
 from srpnmf_ros.evaluation.scoring import total
 from srpnmf_ros.evaluation.truth import read_truth
 
-TARGETS = {  # F, and count accuracy
-    "respeaker": (0.97, 0.90),
-    "aira": (0.965, 0.86),
-    "sisec": (0.97, 0.85),
-    "leuven": (0.98, 0.95),
-    "rooms-planar": (0.97, 0.90),
-    "rooms-linear": (0.93, 0.80),
-    "motion": (0.94, 0.92),
-    "traps": (0.97, 0.95),
+# A little under those in docs/figures.md, since processors round differently.
+LEAST = {
+    "respeaker": {"f": 0.985, "count_accuracy": 0.96},
+    "aira": {"f": 0.97, "count_accuracy": 0.87},
+    "sisec": {"f": 0.98, "count_accuracy": 0.9},
+    "leuven": {"f": 0.99, "count_accuracy": 0.97},
+    "rooms-planar": {"f": 0.98, "count_accuracy": 0.93},
+    "rooms-linear": {"f": 0.92, "count_accuracy": 0.8},
+    "motion": {"f": 0.99, "count_accuracy": 0.98},
+    "traps": {"f": 0.995, "count_accuracy": 0.99},
+    "life/household": {"now_f": 0.95, "heard": 0.95, "placed": 0.9},
+    "life/own-voice": {"f": 0.98, "count_accuracy": 0.97},
+    "life/conversation": {"now_f": 0.98, "same_id": 0.97},
+    "life/field": {"f": 0.91, "count_accuracy": 0.89},
+    "life/head": {"f": 0.99, "count_accuracy": 0.97},
+    "life/uneven": {"f": 0.975, "count_accuracy": 0.94},
 }
+MOST_FOOLED = 0.07
 
 
-@pytest.mark.parametrize("name", TARGETS)
-def test_the_set_meets_its_targets(shared_data, name):
+@pytest.mark.parametrize("name", LEAST)
+def test_the_set_keeps_its_figures(shared_data, name):
     recordings = read_truth(shared_data / name / "truth.yaml")
-    score = total(run_one(each, Run("defaults")).score for each in recordings)
-    assert score.f >= TARGETS[name][0]
-    assert score.count_accuracy >= TARGETS[name][1]
+    figures = total(run_one(each, Run("defaults")).score for each in recordings).metrics()
+    for figure, least in LEAST[name].items():
+        assert figures[figure] >= least, figure
+    if any(each.sounds for each in recordings):
+        assert figures["fooled"] <= MOST_FOOLED

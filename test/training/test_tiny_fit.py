@@ -23,6 +23,7 @@ from training.peaks import PeakModule  # noqa: E402
 from training.recipe import Recipe, Sizes  # noqa: E402
 from training.sources import corpora  # noqa: E402
 from training.speech import SpeechModule  # noqa: E402
+from training.synthesis import alarm  # noqa: E402
 
 
 def test_a_tiny_fit_learns_and_then_resumes(tmp_path):
@@ -31,6 +32,7 @@ def test_a_tiny_fit_learns_and_then_resumes(tmp_path):
     for n in range(2 * len(SHARES)):
         voice, _ = soundfile.read(VOICES[n % len(VOICES)], dtype="float32")
         clips.add("sentences", str(n), str(n), voice)
+        clips.add("tunes", str(n), str(n), alarm(np.random.default_rng(n)))
     recipe = Recipe(tmp_path, Sizes(voices=20, sounds=20, speech_steps=15, scenes=12, checks=2), 2)
     model, held_out = recipe.model(clips)
     model.save(tmp_path / "model.npz")

@@ -13,12 +13,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.engine.frontend.votes import LEAN
 from srpnmf_ros.engine.network import Recurrent
 from srpnmf_ros.engine.tracking.evidence import NestedEvidence, laplace_evidence
-from srpnmf_ros.engine.tracking.mixture import PEAKS, Fit, Mixture
+from srpnmf_ros.engine.tracking.mixture import BESIDE, PEAKS, STROLL, Fit, Mixture
 from srpnmf_ros.engine.tracking.support import Support
 from srpnmf_ros.engine.tracking.window import TRAITS
 
@@ -31,6 +32,9 @@ CERTAIN = 0.9999  # so that more sure peaks than `max_sources` still leave a pos
 TYPICAL_ERROR = 2 / 360  # turns
 MOUNTING_ERROR = 0.8 / 360  # turns; how well anyone knows which way an array points
 UNLIKELY = 3e-3
+HARD_WALL = 10.0  # times the prior of clutter opposite a source; real walls outdo simulated ones
+OPPOSITE = 12 / 360  # turns
+FAR_STRONGER = 7.0  # times the mass
 REST = 0.25  # s for which settled peaks only keep their course, which spares a third of the work
 DOUBT = 0.2  # a talker's probability within this of 0 or 1 is settled
 SURPRISE = 0.8  # weight of votes that is news, unless an active talker wins it
@@ -82,6 +86,8 @@ class Counter:
         self._support, self._nested = Support(mixture), NestedEvidence(mixture)
         self._peaks: list[Peak] = []  # as last judged, and then when and where
         self._judged, self._centres = 0.0, mixture.centres.copy()
+        self._walked = np.zeros(PEAKS, np.float32)  # turns, while heard and without a stop
+        self._walking = False
 
     def weigh(self, method: str) -> list[Peak]:
         """The peaks that may be talkers or other sounds, the likeliest talker first."""
@@ -99,11 +105,11 @@ class Counter:
         return self._peaks
 
     def _is_settled(self) -> bool:
-        """Whether the last verdicts still stand: none is in doubt, and nothing new has sounded."""
+        """Whether the last verdicts still stand: nobody walks or is in doubt, and nothing is new."""
         mixture = self._mixture
         if mixture.now - self._judged > REST or not self._peaks:
             return False
-        if any(DOUBT < peak.probability < 1 - DOUBT for peak in self._peaks):
+        if any(DOUBT < peak.probability < 1 - DOUBT for peak in self._peaks) or self._walking:
             return False
         expected = {peak.serial for peak in self._peaks if peak.active and peak.probability > 0.5}
         news = zip(mixture.serials, mixture.news.tolist(), strict=True)
@@ -118,8 +124,12 @@ class Counter:
         if method == "nested":
             evidence = self._nested.refine(fit, evidence)
         verdict = Verdict(*self._network(self._support.cues(fit), fit.same))
-        _, _, sound, talker = self._posterior(evidence, verdict) * (CERTAIN * (mixture.masses > 0))
-        heights, shifts = Reading.of(fit).corrected(verdict)
+        posterior = self._posterior(evidence, verdict, _facing_louder(mixture, fit))
+        _, _, sound, talker = posterior * (CERTAIN * (mixture.masses > 0))
+        # A still talker's peak may drift off in a pause, but one who has walked goes on.
+        walkers = self._walkers(fit, heard=verdict.active > 0)
+        heights, shifts = Reading.of(fit._replace(walks=fit.walks * ~walkers)).corrected(verdict)
+        self._walking = bool(talker.dot(walkers) > 0.5)
         stddev = np.hypot(TYPICAL_ERROR * np.exp(np.minimum(verdict.spread, 3)), MOUNTING_ERROR)
         columns = talker, sound, mixture.centres + shifts, heights, stddev, verdict.active
         rows = zip(mixture.serials, np.array(columns).T.tolist(), strict=True)
@@ -130,11 +140,24 @@ class Counter:
         ]
         return sorted(peaks, reverse=True)
 
-    def _posterior(self, evidence: Floats, verdict: Verdict) -> Floats:
+    def _walkers(self, fit: Fit, heard: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Which peaks have kept moving while their votes came in."""
+        rates, elapsed = self._mixture.rates, self._mixture.now - self._judged
+        self._walked = (self._walked + rates * heard * elapsed) * (fit.same & (abs(rates) > STROLL))
+        return abs(self._walked) > BESIDE
+
+    def _posterior(self, evidence: Floats, verdict: Verdict, echoes: NDArray[np.bool_]) -> Floats:
         """[kind, peak], from each kind's likelihood over that of clutter."""
         ratios = np.array([-evidence, 0 * evidence, verdict.sound, verdict.talker])
         odds = np.exp(np.minimum(self._prior + ratios, DECISIVE))
+        odds[KINDS.index("clutter"), echoes] *= HARD_WALL
         return odds / odds.sum(axis=0)
+
+
+def _facing_louder(mixture: Mixture, fit: Fit) -> NDArray[np.bool_]:
+    """The peaks that lie where the wall behind the array would echo a far stronger one."""
+    opposite = abs(fit.apart - 0.5) < OPPOSITE
+    return opposite.dot(mixture.masses) > FAR_STRONGER * mixture.masses
 
 
 def count_posterior(peaks: list[Peak], most: int) -> list[float]:

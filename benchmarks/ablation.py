@@ -13,7 +13,8 @@ from figures import DATA, table
 from srpnmf_ros import Localizer, load_array
 from srpnmf_ros.engine.model import Model, shipped_model
 from srpnmf_ros.engine.network import Network
-from srpnmf_ros.engine.tracking.counting import KINDS, Verdict
+from srpnmf_ros.engine.tracking.counting import Verdict
+from srpnmf_ros.engine.tracking.prior import KINDS
 from srpnmf_ros.evaluation import scoring
 from srpnmf_ros.evaluation.truth import Recording, read_truth
 from srpnmf_ros.evaluation.workers import in_parallel

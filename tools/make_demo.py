@@ -39,7 +39,7 @@ scene = Scene(
     ),
     sounds=(
         Sound(tune, -40, 15, 1.7, start=14.5, loop=False, level_db=-3),
-        Sound(knocks, -155, 10, 2.0, start=20.5, loop=False, level_db=-3),
+        Sound(knocks, -155, 10, 2.0, start=22.0, loop=False, level_db=-3),
     ),
     duration=24.0,
     sample_rate=RATE,

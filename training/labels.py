@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.network import Network
-from srpnmf_ros.engine.tracking.counting import KINDS, REST, SURPRISE, Reading
+from srpnmf_ros.engine.tracking.counting import REST, SURPRISE, Reading
 from srpnmf_ros.engine.tracking.evidence import laplace_evidence
 from srpnmf_ros.engine.tracking.mixture import PEAKS, Fit, Mixture, around
+from srpnmf_ros.engine.tracking.prior import KINDS
 from srpnmf_ros.engine.tracking.support import Support
 from training.cache import load
 from training.chance import Random

@@ -11,12 +11,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits, linear, relu
 
 from srpnmf_ros.engine.network import Network
 from srpnmf_ros.engine.tracking.counting import (
-    KINDS,
     MOUNTING_ERROR,
     TYPICAL_ERROR,
     Reading,
     Verdict,
 )
+from srpnmf_ros.engine.tracking.prior import KINDS
 from training.cache import load
 from training.fitting import Standardized, descend, exported
 from training.labels import CLUTTER, SOUND, TALKER, Examples
@@ -26,7 +26,8 @@ RUNS, RUN = 10, 100  # in a batch, so many runs of so many looks, each from a sc
 EPOCHS = 8
 DECAY = 0.1
 ABSENT = 0.002  # the prior; a room's echoes leave few directions without some peak
-FOOLED = 3.0  # how much worse it is to take a sound for a talker than to err otherwise
+FOOLED = 2.0  # how much worse it is to take a sound for a talker than to err otherwise
+WARY = 0.5  # log odds for a sound, since homes hold more kinds of them than the sources do
 SIDE_TASKS = 0.1  # weight of the activity, spread and direction against the kind
 TAILS = 4.0  # degrees of freedom of the errors' t distribution
 COVERED = 0.97  # of the errors lie within two deviations
@@ -121,6 +122,7 @@ def _temper(last: nn.Linear, batch: Examples, verdict: Verdicts, prior: Tensor) 
         last.weight[output] *= scale
         last.bias[output] = scale * last.bias[output] + (scale - 1) * head_start.log()
     last.bias[Verdict._fields.index("talker")] += shift
+    last.bias[Verdict._fields.index("sound")] += WARY
 
 
 def _log_posterior(batch: Examples, verdict: Verdicts, prior: Tensor) -> Tensor:

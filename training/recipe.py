@@ -19,7 +19,7 @@ from training.sources import corpora
 BATCH = 100  # tracks in a file
 FITTED = {Use.BOTH: 0.6, Use.PEAKS: 0.4}  # how often scenes draw on each
 VOTING = ("front_end", "salience", "speech", "nmf", "steering", "grid", "votes", "cues")
-MIXING = ("window", "mixture", "evidence", "support", "counting")
+MIXING = ("window", "mixture", "evidence", "support", "prior", "counting")
 CHECKED = {Use.CHECK: 1.0}
 
 

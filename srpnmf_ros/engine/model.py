@@ -24,7 +24,7 @@ class Model(NamedTuple):
     speech: Network  # how much of each part of the spectrum is speech
     trust: Network  # how far to trust a vote
     peaks: Network  # what a peak's support says of it
-    prior: tuple[float, ...]  # of a peak being each of `counting.KINDS`
+    prior: tuple[float, ...]  # of a peak being each of `prior.KINDS`
 
     def save(self, path: Path) -> None:
         layers: dict[str, Any] = {

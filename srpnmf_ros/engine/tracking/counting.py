@@ -3,7 +3,7 @@
 Each peak is absent, clutter (an echo or an alias), another sound, or a talker. Bayes' rule weighs
 those four from three factors:
 
-    prior          how often a peak is each kind
+    prior          how often such a peak is each kind
     evidence       the mixture's Bayes factor for a peak there against none, from the directions
     learned ratio  how much likelier its support is for a sound or a talker than for clutter
 """
@@ -20,21 +20,18 @@ from srpnmf_ros.engine.frontend.votes import LEAN
 from srpnmf_ros.engine.network import Recurrent
 from srpnmf_ros.engine.tracking.evidence import NestedEvidence, laplace_evidence
 from srpnmf_ros.engine.tracking.mixture import BESIDE, PEAKS, STROLL, Fit, Mixture
+from srpnmf_ros.engine.tracking.prior import Prior
 from srpnmf_ros.engine.tracking.support import Support
 from srpnmf_ros.engine.tracking.window import TRAITS
 
 if TYPE_CHECKING:
     from srpnmf_ros.engine.model import Model
 
-KINDS = ("absent", "clutter", "sound", "talker")
 DECISIVE = 30.0  # in log odds; more changes nothing, and could overflow
 CERTAIN = 0.9999  # so that more sure peaks than `max_sources` still leave a posterior
 TYPICAL_ERROR = 2 / 360  # turns
 MOUNTING_ERROR = 0.8 / 360  # turns; how well anyone knows which way an array points
 UNLIKELY = 3e-3
-HARD_WALL = 10.0  # times the prior of clutter opposite a source; real walls outdo simulated ones
-OPPOSITE = 12 / 360  # turns
-FAR_STRONGER = 7.0  # times the mass
 REST = 0.25  # s for which settled peaks only keep their course, which spares a third of the work
 DOUBT = 0.2  # a talker's probability within this of 0 or 1 is settled
 SURPRISE = 0.8  # weight of votes that is news, unless an active talker wins it
@@ -82,7 +79,7 @@ class Reading(NamedTuple):
 class Counter:
     def __init__(self, mixture: Mixture, model: Model) -> None:
         self._mixture, self._network = mixture, Recurrent(model.peaks, PEAKS)
-        self._prior = np.log(model.prior, dtype=np.float32)[:, None]
+        self._prior = Prior(model.prior)
         self._support, self._nested = Support(mixture), NestedEvidence(mixture)
         self._peaks: list[Peak] = []  # as last judged, and then when and where
         self._judged, self._centres = 0.0, mixture.centres.copy()
@@ -124,8 +121,9 @@ class Counter:
         if method == "nested":
             evidence = self._nested.refine(fit, evidence)
         verdict = Verdict(*self._network(self._support.cues(fit), fit.same))
-        posterior = self._posterior(evidence, verdict, _facing_louder(mixture, fit))
+        posterior = self._posterior(fit, evidence, verdict)
         _, _, sound, talker = posterior * (CERTAIN * (mixture.masses > 0))
+        self._prior.remember(sound, mixture.now - self._judged)
         # A still talker's peak may drift off in a pause, but one who has walked goes on.
         walkers = self._walkers(fit, heard=verdict.active > 0)
         heights, shifts = Reading.of(fit._replace(walks=fit.walks * ~walkers)).corrected(verdict)
@@ -146,18 +144,11 @@ class Counter:
         self._walked = (self._walked + rates * heard * elapsed) * (fit.same & (abs(rates) > STROLL))
         return abs(self._walked) > BESIDE
 
-    def _posterior(self, evidence: Floats, verdict: Verdict, echoes: NDArray[np.bool_]) -> Floats:
+    def _posterior(self, fit: Fit, evidence: Floats, verdict: Verdict) -> Floats:
         """[kind, peak], from each kind's likelihood over that of clutter."""
         ratios = np.array([-evidence, 0 * evidence, verdict.sound, verdict.talker])
-        odds = np.exp(np.minimum(self._prior + ratios, DECISIVE))
-        odds[KINDS.index("clutter"), echoes] *= HARD_WALL
+        odds = self._prior.odds(fit, self._mixture.masses) * np.exp(np.minimum(ratios, DECISIVE))
         return odds / odds.sum(axis=0)
-
-
-def _facing_louder(mixture: Mixture, fit: Fit) -> NDArray[np.bool_]:
-    """The peaks that lie where the wall behind the array would echo a far stronger one."""
-    opposite = abs(fit.apart - 0.5) < OPPOSITE
-    return opposite.dot(mixture.masses) > FAR_STRONGER * mixture.masses
 
 
 def count_posterior(peaks: list[Peak], most: int) -> list[float]:

@@ -10,4 +10,4 @@ recordings:
   duration: 24.0
   sounds:
   - {azimuth_deg: -40.0, elevation_deg: 15.0, start: 14.5, end: 17.58}
-  - {azimuth_deg: -155.0, elevation_deg: 10.0, start: 20.5, end: 21.23}
+  - {azimuth_deg: -155.0, elevation_deg: 10.0, start: 22.0, end: 22.73}

@@ -1,0 +1,37 @@
+"""What each peak is expected to be, before its votes are weighed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from srpnmf_ros.acoustics.spectra import Floats
+from srpnmf_ros.engine.tracking.mixture import PEAKS, Fit
+
+KINDS = ("absent", "clutter", "sound", "talker")
+
+HARD_WALL = 10.0  # times the odds of clutter opposite a source; real walls outdo simulated ones
+OPPOSITE = 12 / 360  # turns
+FAR_STRONGER = 7.0  # times the mass
+HABIT = 5.0  # times the odds of a sound, so that speech beside it doesn't lend it a voice
+ESTABLISHED = 1.0  # s as a sound
+
+
+class Prior:
+    """The kinds' `shares` in training, moved by where a peak lies and by what it has been."""
+
+    def __init__(self, shares: Sequence[float]) -> None:
+        self._shares = np.array(shares, np.float32)[:, None].repeat(PEAKS, axis=1)
+        self._sounding = np.zeros(PEAKS)  # s for which each peak has been a sound
+
+    def odds(self, fit: Fit, masses: Floats) -> Floats:
+        """[kind, peak]"""
+        _, clutter, sound, _ = odds = self._shares.copy()
+        facing = (abs(fit.apart - 0.5) < OPPOSITE).dot(masses)
+        clutter[facing > FAR_STRONGER * masses] *= HARD_WALL
+        self._sounding *= fit.same
+        sound[self._sounding > ESTABLISHED] *= HABIT
+        return odds
+
+    def remember(self, sound: Floats, elapsed: float) -> None:
+        """Take each peak's chance of being a sound, so many seconds after the last time."""
+        self._sounding = (self._sounding + elapsed) * (sound > 0.5)

@@ -119,6 +119,7 @@ def test_a_talker_who_has_stopped_stays_in_place_while_another_goes_on():
     samples, _ = read_audio(Path(VOICES[0].parents[1], "demo", "demo.flac"), seconds=11)
     estimates = locate(samples, load_array("respeaker_usb_v2"))[83:]
     assert all(hears(each, 30, -100) or hears(each, -100) for each in estimates)
+    assert not any(each.sounds for each in estimates)
 
 
 def test_silence_and_common_noise_are_nobody():

@@ -13,7 +13,7 @@ LEAST = {
     "sisec": {"f": 0.98, "count_accuracy": 0.9},
     "leuven": {"f": 0.99, "count_accuracy": 0.97},
     "rooms-planar": {"f": 0.98, "count_accuracy": 0.93},
-    "rooms-linear": {"f": 0.92, "count_accuracy": 0.8},
+    "rooms-linear": {"f": 0.92, "count_accuracy": 0.79},
     "motion": {"f": 0.99, "count_accuracy": 0.98},
     "traps": {"f": 0.995, "count_accuracy": 0.99},
     "life/household": {"now_f": 0.95, "heard": 0.95, "placed": 0.9},

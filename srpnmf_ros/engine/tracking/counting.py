@@ -102,7 +102,7 @@ class Counter:
         return self._peaks
 
     def _is_settled(self) -> bool:
-        """Whether the last verdicts still stand: nobody walks or is in doubt, and nothing is new."""
+        """Whether the last verdicts stand: nobody walks or is in doubt, and nothing is new."""
         mixture = self._mixture
         if mixture.now - self._judged > REST or not self._peaks:
             return False

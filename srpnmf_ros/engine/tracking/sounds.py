@@ -29,7 +29,7 @@ class OtherSounds:
             return peaks
         if hum is not self._hum:
             self._hum, self._bearing = hum, hum.bearing + heading
-        for peak in peaks:
-            if peak.sound > 0.5 and abs(math.remainder(peak.bearing - self._bearing, 1)) < BESIDE:
-                return peaks
+        real = (peak for peak in peaks if peak.probability + peak.sound > 0.5)
+        if any(abs(math.remainder(peak.bearing - self._bearing, 1)) < BESIDE for peak in real):
+            return peaks
         return [*peaks, Peak(0.0, -hum.serial, self._bearing, hum.height, ERROR, True, LIKELY)]

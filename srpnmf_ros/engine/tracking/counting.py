@@ -123,7 +123,7 @@ class Counter:
         verdict = Verdict(*self._network(self._support.cues(fit), fit.same))
         posterior = self._posterior(fit, evidence, verdict)
         _, _, sound, talker = posterior * (CERTAIN * (mixture.masses > 0))
-        self._prior.remember(sound, mixture.now - self._judged)
+        self._prior.remember(sound, talker, mixture.now - self._judged)
         # A still talker's peak may drift off in a pause, but one who has walked goes on.
         walkers = self._walkers(fit, heard=verdict.active > 0)
         heights, shifts = Reading.of(fit._replace(walks=fit.walks * ~walkers)).corrected(verdict)

@@ -12,8 +12,8 @@ KINDS = ("absent", "clutter", "sound", "talker")
 HARD_WALL = 10.0  # times the odds of clutter opposite a source; real walls outdo simulated ones
 OPPOSITE = 12 / 360  # turns
 FAR_STRONGER = 7.0  # times the mass
-HABIT = 5.0  # times the odds of a sound, so that speech beside it doesn't lend it a voice
-ESTABLISHED = 1.0  # s as a sound
+HABIT = 5.0  # odds for staying a sound or a talker; side by side, each takes on some of the other
+ESTABLISHED = 1.0  # s
 
 
 class Prior:
@@ -21,17 +21,19 @@ class Prior:
 
     def __init__(self, shares: Sequence[float]) -> None:
         self._shares = np.array(shares, np.float32)[:, None].repeat(PEAKS, axis=1)
-        self._sounding = np.zeros(PEAKS)  # s for which each peak has been a sound
+        self._lasted = np.zeros((2, PEAKS))  # s for which each has been a sound, and a talker
 
     def odds(self, fit: Fit, masses: Floats) -> Floats:
         """[kind, peak]"""
         _, clutter, sound, _ = odds = self._shares.copy()
         facing = (abs(fit.apart - 0.5) < OPPOSITE).dot(masses)
         clutter[facing > FAR_STRONGER * masses] *= HARD_WALL
-        self._sounding *= fit.same
-        sound[self._sounding > ESTABLISHED] *= HABIT
+        self._lasted *= fit.same
+        was_sound, was_talker = self._lasted > ESTABLISHED
+        sound[was_sound] *= HABIT
+        sound[was_talker] /= HABIT
         return odds
 
-    def remember(self, sound: Floats, elapsed: float) -> None:
-        """Take each peak's chance of being a sound, so many seconds after the last time."""
-        self._sounding = (self._sounding + elapsed) * (sound > 0.5)
+    def remember(self, sound: Floats, talker: Floats, elapsed: float) -> None:
+        """Take each peak's chances, so many seconds after the last time."""
+        self._lasted = (self._lasted + elapsed) * [sound > 0.5, talker > 0.5]

@@ -194,4 +194,5 @@ def _mean_power(spectra: Spectra) -> Floats:
 
 
 def _by_band(values: NDArray[Any]) -> NDArray[Any]:
-    return values.reshape(-1, BAND).dot(_ONES).reshape(*values.shape[:-1], -1)
+    """A channel at a time: one complex product of them all would wake OpenBLAS's threads."""
+    return values.reshape(*values.shape[:-1], -1, BAND) @ _ONES

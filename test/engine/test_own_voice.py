@@ -189,4 +189,4 @@ def test_wild_levels_do_no_lasting_harm(interrupted, levels):
     localizer = Localizer(ROBOT, RATE, on_fault=lambda fault: None)
     for microphones, playback in levels:
         localizer.push(interrupted[RATE : RATE + 3 * BLOCK] * [*[microphones] * 4, playback])
-    assert hears(localizer.push(interrupted)[-1], 40)
+    assert hears(localizer.push(np.vstack([interrupted, interrupted]))[-1], 40)

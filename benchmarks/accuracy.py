@@ -141,8 +141,10 @@ def robustness() -> Iterator[Row]:
 def _agreement(recording) -> list[bool]:
     samples, rate = read_audio(recording.file)
     array = load_array(recording.array)
-    fast = Localizer(array, rate).push(samples)
-    nested = Localizer(array, rate, {"counting.evidence": "nested"}).push(samples)
+    fast = Localizer(array, rate, on_fault=lambda _: None).push(samples)
+    nested = Localizer(array, rate, {"counting.evidence": "nested"}, on_fault=lambda _: None).push(
+        samples
+    )
     return [one.count == other.count for one, other in zip(fast, nested, strict=True)]
 
 

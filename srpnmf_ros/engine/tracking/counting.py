@@ -31,7 +31,7 @@ DECISIVE = 30.0  # in log odds; more changes nothing, and could overflow
 CERTAIN = 0.9999  # so that more sure peaks than `max_sources` still leave a posterior
 TYPICAL_ERROR = 2 / 360  # turns
 MOUNTING_ERROR = 0.8 / 360  # turns; how well anyone knows which way an array points
-UNLIKELY = 3e-3
+UNLIKELY = 0.025  # a peak that is less likely to be a source is left out
 REST = 0.25  # s for which settled peaks only keep their course, which spares a third of the work
 DOUBT = 0.2  # a talker's probability within this of 0 or 1 is settled
 SURPRISE = 0.8  # weight of votes that is news, unless an active talker wins it
@@ -110,7 +110,8 @@ class Counter:
             return False
         expected = {peak.serial for peak in self._peaks if peak.active and peak.probability > 0.5}
         news = zip(mixture.serials, mixture.news.tolist(), strict=True)
-        return all(weight < SURPRISE or serial in expected for serial, weight in news)
+        heard = {serial for serial, weight in news if weight >= SURPRISE}
+        return heard <= expected and bool(heard) == bool(expected)  # a silence is news too
 
     def _judge(self, method: str) -> list[Peak]:
         mixture = self._mixture

@@ -24,7 +24,7 @@ def hours(count: int):
     scene = random_scene(ring(4, 0.032), seed=3, talkers=3, turns=True, duration=60)
     minute = render(scene).samples
     silence = np.zeros_like(minute)
-    localizer = Localizer(scene.array, scene.sample_rate)
+    localizer = Localizer(scene.array, scene.sample_rate, on_fault=lambda _: None)
     for hour in range(count):
         start = time.process_time()
         estimates = localizer.push(minute)  # straight after the silence

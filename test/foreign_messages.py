@@ -1,6 +1,7 @@
 """Builds stand-ins for other packages' messages, which ROS's wheels lack."""
 
 import ctypes
+import fcntl
 import hashlib
 import os
 import subprocess
@@ -49,12 +50,12 @@ class ForeignMessages:
     def __init__(self, cache):
         workspace = cache / hashlib.sha256(repr((FILES, sys.prefix)).encode()).hexdigest()[:12]
         libraries = workspace / "install" / "lib"
-        if not (workspace / "built").exists():
-            _build(workspace)
+        workspace.mkdir(parents=True, exist_ok=True)
+        with (workspace / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # the tests run in several processes
+            if not (workspace / "built").exists():
+                _build(workspace)
         packages = next(workspace.glob("install/**/*-packages"))
-        if not find_spec("tf2_msgs"):
-            (packages / "tf2_msgs").mkdir(exist_ok=True)
-            (packages / "tf2_msgs" / "msg.py").write_text("from driver_msgs.msg import TFMessage\n")
         paths = {"PYTHONPATH": packages, "LD_LIBRARY_PATH": libraries}
         self.env = {name: f"{path}:{os.environ[name]}" for name, path in paths.items()}
 
@@ -74,4 +75,8 @@ def _build(workspace):
         (workspace / "src" / name).write_text(text + "\n")
     command = ["colcon", "build", "--merge-install"]
     subprocess.run(command, cwd=workspace, check=True, stdout=subprocess.DEVNULL)
+    if not find_spec("tf2_msgs"):
+        stand_in = next(workspace.glob("install/**/*-packages")) / "tf2_msgs"
+        stand_in.mkdir(exist_ok=True)
+        (stand_in / "msg.py").write_text("from driver_msgs.msg import TFMessage\n")
     (workspace / "built").touch()

@@ -1,5 +1,6 @@
 """Gaps, restarts, live settings and refusals."""
 
+import gc
 import tracemalloc
 
 import numpy as np
@@ -43,6 +44,7 @@ def test_memory_does_not_grow(samples):
     tracemalloc.start()
     for _ in range(12):
         localizer.push(samples)
+        gc.collect()  # which also empties the interpreter's free lists
         used.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert used[-1] < used[3] + 50_000

@@ -67,32 +67,31 @@ def probabilities() -> Iterator[Row]:
     found = figures(cases)
     yield Row("F, 1 to 4 talkers", found["f"])
     yield Row("count accuracy", found["count_accuracy"])
-    yield Row("calibration error of the count", found["calibration_error"], "", "at most 0.05")
-    yield Row("errors within two deviations", 100 * found["within_two_deviations"], "%", "90 to 99")
+    yield Row("calibration error of the count", found["calibration_error"])
+    yield Row("errors within two deviations", 100 * found["within_two_deviations"], "%")
 
 
 def timing() -> Iterator[Row]:
     found = figures(scenes(60, turns=True, duration=12))
-    yield Row("first report, median", found["first_report_s"], "s", "at most 0.3")
-    yield Row("no longer active, median", found["inactive_s"], "s", "at most 0.5")
-    yield Row("gone, median", found["release_s"], "s", "at most 2.5")
+    yield Row("first report, median", found["first_report_s"], "s")
+    yield Row("no longer active, median", found["inactive_s"], "s")
+    yield Row("gone, median", found["release_s"], "s")
 
 
 def ids() -> Iterator[Row]:
-    def steady(what: str, people, target: str) -> Row:
+    def steady(what: str, people) -> Row:
         rooms = scenes(24, talkers=0, duration=8)
         cases = [replace(room, speakers=people(15.0 * n)) for n, room in enumerate(rooms)]
         kept = [each.id_switches == 0 and each.f > 0.8 for each in scores(cases)]
-        return Row(what, 100 * np.mean(kept), "% keep their ids", target)
+        return Row(what, 100 * np.mean(kept), "% keep their ids")
 
     def person(voice: int, azimuth: float, **how) -> Speaker:
         return Speaker(VOICES[voice], azimuth, 15.0, 1.2, offset=abs(azimuth) / 40, **how)
 
-    yield steady("a walker at 30°/s", lambda at: (person(0, at, azimuth_rate_deg=30),), "")
+    yield steady("a walker at 30°/s", lambda at: (person(0, at, azimuth_rate_deg=30),))
     yield steady(
         "two who cross",
         lambda at: (person(1, at, azimuth_rate_deg=15), person(2, at + 120, azimuth_rate_deg=-15)),
-        "most",
     )
     paused = [
         replace(room, speakers=(person(3, 15.0 * n, end=3), person(3, 15.0 * n, start=4)))
@@ -105,7 +104,7 @@ def ids() -> Iterator[Row]:
 def ghosts() -> Iterator[Row]:
     def share(what: str, cases: list[Scene]) -> Row:
         wrong = 1 - figures(cases)["count_accuracy"]
-        return Row(what, 100 * wrong, "% of estimates", "under 1")
+        return Row(what, 100 * wrong, "% of estimates")
 
     yield share("room noise, 10 minutes", scenes(10, talkers=0, duration=60))
     yield share("two machines, a change in 15 s", scenes(40, talkers=0, machines=2, duration=30))
@@ -153,7 +152,7 @@ def nested() -> Iterator[Row]:
     with ProcessPoolExecutor() as pool:
         same = list(itertools.chain(*pool.map(_agreement, recordings)))
     share = 100 * np.mean(same) if same else math.nan
-    yield Row("fast and nested evidence, recordings", share, "% the same count", "95")
+    yield Row("fast and nested evidence, recordings", share, "% the same count")
 
 
 SECTIONS = {

@@ -40,7 +40,7 @@ ARRAYS = {4: "respeaker_usb_v2", 8: "matrix_creator"}
 
 def measure() -> Iterator[Row]:
     """Each figure as it is measured."""
-    yield Row("srpnmf --help", _first_line("--help"), "s", "at most 0.2")
+    yield Row("srpnmf --help", _first_line("--help"), "s")
     writers = {
         "file": _write_file,
         "headerless file": _write_raw,
@@ -51,12 +51,12 @@ def measure() -> Iterator[Row]:
     cpu = {}
     for kind, write in writers.items():
         with _locating(write, 600, 4) as words:
-            yield Row(f"first estimate from a {kind}", _first_line(*words), "s", "at most 1")
+            yield Row(f"first estimate from a {kind}", _first_line(*words), "s")
             cpu[kind], _ = run(words)
     plain = cpu.pop("file")
-    yield Row("10-minute file, 4 microphones", 600 / plain, "× real time", "at least 150")
+    yield Row("10-minute file, 4 microphones", 600 / plain, "× real time")
     for kind, seconds in cpu.items():
-        yield Row(f"the same as a {kind}", plain / seconds, "× the speed", "at least 0.5")
+        yield Row(f"the same as a {kind}", plain / seconds, "× the speed")
 
     for kind, write in writers.items():
         with _locating(write, 360, 8) as words:
@@ -64,9 +64,9 @@ def measure() -> Iterator[Row]:
         with _locating(write, 3600, 8) as words:
             long_cpu, long_peak = run(words)
         what = f"1-hour {kind}, 8 channels"
-        yield Row(f"{what}: memory", long_peak, "MB", "under 250")
-        yield Row(f"{what}: memory", long_peak / short_peak, "× a tenth's", "at most 1.1")
-        yield Row(f"{what}: CPU", long_cpu / short_cpu, "× a tenth's", "at most 11")
+        yield Row(f"{what}: memory", long_peak, "MB")
+        yield Row(f"{what}: memory", long_peak / short_peak, "× a tenth's")
+        yield Row(f"{what}: CPU", long_cpu / short_cpu, "× a tenth's")
 
 
 @contextmanager

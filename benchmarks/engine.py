@@ -45,9 +45,9 @@ def measure(seconds: float = 30.0) -> Iterator[Row]:
             ours.append(cpu_by_block(array, rate, samples).sum())
             if odas.available():
                 ratios.append(ours[-1] / odas.cpu_seconds(samples, rate, array.positions))
-        yield Row(name, 100 * statistics.median(ours) / seconds, "% of a core", "")
+        yield Row(name, 100 * statistics.median(ours) / seconds, "% of a core")
         if ratios:
-            yield Row(name, statistics.median(ratios), "× ODAS", "at most 0.5")
+            yield Row(name, statistics.median(ratios), "× ODAS")
 
     array, rate = ARRAYS["4 microphones"]
     yield from _features(array, rate, seconds)
@@ -55,20 +55,19 @@ def measure(seconds: float = 30.0) -> Iterator[Row]:
     speech = least_cpu(array, rate, samples)
     for method in ("SRP", "NormMUSIC"):
         ratio = speech / seconds / _pyroomacoustics_cpu(method, array, rate, samples)
-        yield Row("4 microphones", ratio, f"× pyroomacoustics' {method}", "")
+        yield Row("4 microphones", ratio, f"× pyroomacoustics' {method}")
     quiet = least_cpu(array, rate, sound(array, rate, seconds, talkers=0))
-    yield Row("a quiet room", quiet / speech, "× speech", "at most 0.5")
+    yield Row("a quiet room", quiet / speech, "× speech")
     blocks = cpu_by_block(array, rate, np.tile(samples, (10, 1)))
-    yield Row("ten times the duration", blocks.sum() / speech, "× the time", "at most 11")
-    slowest = np.quantile(blocks, 0.999) / np.median(blocks)
-    yield Row("slowest estimate in a thousand", slowest, "× the median", "under 5")
+    yield Row("ten times the duration", blocks.sum() / speech, "× the time")
+    yield Row("slowest estimate in a thousand", 1000 * np.quantile(blocks, 0.999), "ms")
     rings = [ring(mics, 0.05) for mics in (4, 8, 16, 32)]
     costs = [least_cpu(each, rate, sound(each, rate, 10, talkers=3)) for each in rings]
     doubling = max(np.divide(costs[1:], costs[:-1]))
-    yield Row("twice the microphones, from 4 to 32", doubling, "× the time", "at most 4")
+    yield Row("twice the microphones, from 4 to 32", doubling, "× the time")
     duration, kilobytes = subprocess.check_output([sys.executable, "-c", START_UP]).split()
-    yield Row("an engine for 16 microphones", float(duration), "s", "at most 1")
-    yield Row("an engine for 16 microphones", int(kilobytes) * 1024 / 1e6, "MB", "at most 200")
+    yield Row("an engine for 16 microphones", float(duration), "s")
+    yield Row("an engine for 16 microphones", int(kilobytes) * 1024 / 1e6, "MB")
 
 
 def _features(array: MicArray, rate: int, seconds: float) -> Iterator[Row]:
@@ -82,7 +81,7 @@ def _features(array: MicArray, rate: int, seconds: float) -> Iterator[Row]:
     with_echo = least_cpu(speaking, rate, playing)
     if odas.available():
         theirs = odas.cpu_seconds(playing[:, :mics], rate, array.positions)
-        yield Row("while the robot speaks", with_echo / theirs, "× ODAS", "at most 1")
+        yield Row("while the robot speaks", with_echo / theirs, "× ODAS")
     yield Row("a silent playback channel", least_cpu(speaking, rate, silent) / plain, "× none")
     poses = [Pose.from_angles(0, position=(n / 100, 0, 0)) for n in range(round(10 * seconds))]
     driving = min(cpu_by_block(array, rate, silent[:, :mics], poses).sum() for _ in range(3))

@@ -17,7 +17,6 @@ class Row(NamedTuple):
     what: str
     value: float
     unit: str = ""
-    target: str = ""
 
 
 def ring(microphones: int, radius: float) -> MicArray:
@@ -32,5 +31,5 @@ def table(title: str, header: Sequence[object], rows: Iterable[Sequence[object]]
 
 
 def report(title: str, rows: Iterable[Row]) -> None:
-    cells = ((row.what, f"{row.value:.3g} {row.unit}".strip(), row.target) for row in rows)
-    table(title, ("What", "Measured", "Target"), cells)
+    cells = ((row.what, f"{row.value:.3g} {row.unit}".strip()) for row in rows)
+    table(title, ("What", "Measured"), cells)

@@ -22,5 +22,4 @@ def measure() -> Iterator[Row]:
                 start = time.perf_counter()
                 published.locate(name, *arguments, sources=3, clean=clean)
                 times.append(time.perf_counter() - start)
-            target = "under 0.25" if (name, seconds) == ("srp-nmf", 5) else ""
-            yield Row(f"{name}, {seconds} s", min(times), "s", target)
+            yield Row(f"{name}, {seconds} s", min(times), "s")

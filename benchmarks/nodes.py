@@ -43,24 +43,24 @@ def measure(seconds=30.0):
     yield Row("both nodes, 4 microphones and 3 talkers", both, CORE)
     for pace in ODAS_PACES if odas.available() else ():
         yield Row(f"odaslive -s, fed {pace}", talking[pace], CORE)
-        yield Row("both nodes", both / talking[pace], "× that", "at most 0.75")
+        yield Row("both nodes", both / talking[pace], "× that")
     yield Row("capture_node, with its PortAudio process", talking["capture"], CORE)
     yield Row("localization_node", talking["localization"], CORE)
     yield Row("the engine alone, at the same pace", talking["engine"], CORE)
-    yield Row("localization_node", talking["memory"], "MB", "under 150")
+    yield Row("localization_node", talking["memory"], "MB")
     yield Row("end of the audio to doa, median", np.median(talking["delays"]), "ms")
     yield Row("the same, 99th percentile", np.quantile(talking["delays"], 0.99), "ms")
 
     idle = live(quiet, seconds)
     share = (idle["capture"] + idle["localization"]) / both
-    yield Row("both nodes in a quiet room", share, "× speech", "at most 0.5")
+    yield Row("both nodes in a quiet room", share, "× speech")
     yield Row("the engine alone in a quiet room", idle["engine"], CORE)
     yield Row("both nodes, inactive", idle["inactive"], CORE)
 
     framed = live(speech, seconds, ForeignMessages(ROOT / ".pytest_cache" / "d" / "messages"))
     yield Row("localization_node with TF at 100 Hz, and talkers", framed["localization"], CORE)
     yield Row("its working thread", framed["wake-ups"], "wake-ups a second")
-    yield Row("capture_node, 8 channels at 48 kHz", wide_capture(seconds), CORE, "under 2")
+    yield Row("capture_node, 8 channels at 48 kHz", wide_capture(seconds), CORE)
 
 
 def live(samples, seconds, foreign=None, with_odas=False):

@@ -1,6 +1,6 @@
 # A talker's direction of arrival in the array's frame (REP-103). It implies no range.
 
-# Counts from 1, outlasts pauses, and is never reused.
+# Counts from 1. Speech from the same place within `id_memory` gets the same id.
 uint32 id
 
 # Unit vector toward the talker.

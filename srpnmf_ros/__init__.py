@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from srpnmf_ros.engine.estimate import Estimate, Source
     from srpnmf_ros.engine.localizer import Localizer
     from srpnmf_ros.errors import InputError
+    from srpnmf_ros.separation.pipeline import Voice
     from srpnmf_ros.separation.recording import separate
     from srpnmf_ros.separation.separator import Separator
-    from srpnmf_ros.separation.talkers import Voice
 
 # The generated `msg` package lives in the install tree, which a checkout would otherwise hide.
 __path__ = extend_path(__path__, __name__)
@@ -47,7 +47,7 @@ _MODULES = {
     "Separator": "separation.separator",
     "Settings": "config.settings",
     "Source": "engine.estimate",
-    "Voice": "separation.talkers",
+    "Voice": "separation.pipeline",
     "load_array": "config.arrays",
     "separate": "separation.recording",
 }

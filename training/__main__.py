@@ -22,7 +22,7 @@ def main(cache: Path, downloads: Path | None) -> None:
     start, recipe = time.monotonic(), Recipe(cache, Sizes(), jobs=os.cpu_count() or 1)
     model, held_out = recipe.model(recipe.clips(downloads or cache / "downloads"))
     model.save(SHIPPED)
-    click.echo(report(model, held_out))
+    click.echo(report(model, held_out, recipe.jobs))
     click.echo(f"Wrote {SHIPPED} after {(time.monotonic() - start) / 60:.0f} minutes.")
 
 

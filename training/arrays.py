@@ -10,15 +10,17 @@ from srpnmf_ros.acoustics.spectra import Floats
 from training.chance import Random, between, pick, wander
 
 KINDS = {"ring": 47, "scatter": 6, "pair": 10, "line": 16, "upright": 4, "solid": 5, "head": 12}
+FEW_MICROPHONES = {"ring": 36, "short pair": 26, "pair": 6, "line": 32}
+PAIRS = {"pair": (0.05, 1.2), "short pair": (0.08, 0.25)}  # m
 SPANS = {"scatter": [1, 1, 0], "upright": [0, 1, 1], "solid": [1, 1, 1]}
 
 
-def random_array(random: Random) -> MicArray:
-    kind = pick(random, KINDS)
+def random_array(random: Random, kinds: dict[str, int]) -> MicArray:
+    kind = pick(random, kinds)
     if kind == "head":
         return _head(random)
-    if kind == "pair":
-        return MicArray(np.outer([0, between(random, 0.05, 1.2)], [1, 0, 0]))
+    if kind in PAIRS:
+        return MicArray(np.outer([0, between(random, *PAIRS[kind])], [1, 0, 0]))
     if kind == "line":
         places = np.linspace(0, between(random, 0.06, 0.45), random.choice([3, 4, 4, 5, 6, 8]))
         return MicArray(np.outer(places, [1, 0, 0]))

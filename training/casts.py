@@ -22,7 +22,7 @@ class Casting:
     """Fills scenes from the clips."""
 
     def __init__(self, clips: Clips, uses: dict[Use, float], random: Random) -> None:
-        self._random, self._clip = random, partial(clips.draw, random, uses=uses)
+        self._random, self.clip = random, partial(clips.draw, random, uses=uses)
 
     def meeting(self, array: MicArray) -> Scene:
         """Up to five people talk at length, and some walk."""
@@ -31,7 +31,7 @@ class Casting:
         scene = random_scene(
             array,
             int(random.integers(1 << 30)),
-            [self._clip(LONG_VOICES) for _ in range(5)],
+            [self.clip(LONG_VOICES) for _ in range(5)],
             talkers=talkers,
             walkers=min(talkers, pick(random, {0: 80, 1: 16, 2: 4})),
             machines=pick(random, {0: 80, 1: 16, 2: 4} if talkers else {0: 3, 1: 10, 2: 7}),
@@ -52,6 +52,38 @@ class Casting:
         scene = replace(scene, speakers=tuple(speakers), machines=machines)
         return self._with_a_sound(scene, 0.2)
 
+    def crowd(self, array: MicArray) -> Scene:
+        """Mostly three or four at once, of whom one may be soft, close to another, or by a fan."""
+        random = self._random
+        scene = random_scene(
+            array,
+            int(random.integers(1 << 30)),
+            [self.clip(LONG_VOICES) for _ in range(4)],
+            talkers=pick(random, {1: 12, 2: 22, 3: 32, 4: 34}),
+            walkers=pick(random, {0: 88, 1: 12}),
+            duration=7.0,
+        )
+        *speakers, last = scene.speakers
+        if speakers and random.random() < 0.2:
+            last = replace(last, level_db=last.level_db - random.uniform(4, 13))
+        if speakers and random.random() < 0.1:
+            beside = speakers[0].azimuth_deg + random.choice([-1, 1]) * random.uniform(12, 20)
+            last = replace(last, azimuth_deg=beside)
+        speakers.append(last)
+        if random.random() < 0.3:
+            speakers = [replace(each, start=random.uniform(0, 3.5)) for each in speakers]
+        if random.random() < 0.25 / len(speakers):
+            beside, level = last.azimuth_deg + random.uniform(-25, 25), random.uniform(-6, 3)
+            scene = replace(scene, machines=(Machine("fan", beside, level_db=level),))
+        return replace(
+            scene,
+            speakers=tuple(speakers),
+            t60=random.uniform(0.2, 0.75),
+            snr_db=pick(random, {-2: 1, 6: 5, 16: 4}) + random.uniform(0, 10),
+            gain_error_db=random.uniform(0, 1.5),
+            position_error=random.uniform(0, 0.0015),
+        )
+
     def household(self, array: MicArray) -> Scene:
         """Words, short phrases and other sounds follow each other, or overlap."""
         random, scene = self._random, self._empty(array, 12.0)
@@ -59,7 +91,7 @@ class Casting:
         while time < scene.duration - 0.6:
             if random.random() < spoken:
                 length = between(random, 0.3, pick(random, {1.0: 2, 4.0: 1}))
-                speaker = Speaker(self._clip(SHORT_VOICES), 0, start=time, end=time + length)
+                speaker = Speaker(self.clip(SHORT_VOICES), 0, start=time, end=time + length)
                 speaker = replace(speaker, level_db=random.uniform(-4, 4), loop=False)
                 scene = replace(scene, speakers=(*scene.speakers, self._placed(speaker, scene)))
                 end = scene.end_of(speaker)
@@ -74,7 +106,7 @@ class Casting:
         """A few people who keep their places take turns."""
         random, scene = self._random, self._empty(array, 14.0)
         people = [
-            replace(self._placed(Speaker(self._clip(LONG_VOICES), 0), scene), azimuth_deg=azimuth)
+            replace(self._placed(Speaker(self.clip(LONG_VOICES), 0), scene), azimuth_deg=azimuth)
             for azimuth in placement.azimuths(array, int(random.integers(1, 5)), random)
         ]
         turns, time = [], random.uniform(0, 1.5)
@@ -102,7 +134,7 @@ class Casting:
 
     def _sound(self, scene: Scene, kinds: dict[str, float], start: float, end: float) -> Sound:
         random = self._random
-        sound = Sound(self._clip(kinds), 0, start=start, end=end, level_db=random.uniform(-10, 8))
+        sound = Sound(self.clip(kinds), 0, start=start, end=end, level_db=random.uniform(-10, 8))
         offset = random.uniform(0, 4) * (random.random() < 0.4)
         return self._placed(replace(sound, offset=offset, loop=random.random() < 0.2), scene)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.network import Network
-from srpnmf_ros.engine.tracking.counting import REST, SURPRISE, Reading
+from srpnmf_ros.engine.tracking.counting import Reading
 from srpnmf_ros.engine.tracking.evidence import laplace_evidence
 from srpnmf_ros.engine.tracking.mixture import PEAKS, Fit, Mixture, around
 from srpnmf_ros.engine.tracking.prior import KINDS
@@ -19,7 +19,7 @@ from training.cache import load
 from training.chance import Random
 from training.hearing import Hearing
 from training.scenes import Actor
-from training.tracks import PERIOD
+from training.speech_tracks import PERIOD
 
 TOLERANCE = 6 / 360, 13 / 360  # turns, for the faintest peak and a solid one
 SOLID = 16.0  # mass; a fainter peak is often near a source only by chance
@@ -58,27 +58,21 @@ def leniency(actor: Actor) -> float:
 
 
 def _follow(hearing: Hearing, trust: Network, random: Random) -> Iterator[Examples]:
-    """With other windows at times, and with rests such as `Counter` takes."""
+    """With other windows at times."""
     window = random.uniform(0.8, 6) if random.random() < 0.1 else Settings()["window"]
     mixture = Mixture(round(window / PERIOD), PERIOD, hearing.capacity, hearing.array.ambiguous)
-    support, resting, looked = Support(mixture), random.uniform(0, 0.8), 0.0
-    for period, votes in enumerate(hearing.votes):
-        mixture.advance(1)
+    support, ordinary = Support(mixture), np.full(PEAKS, hearing.ordinary)
+    for periods, last, votes in hearing.batches:
+        mixture.advance(periods)
         if votes:
             mixture.add(votes.weighed(trust), 0.0)
-        is_new = (mixture.news > np.maximum(SURPRISE, mixture.masses / 4)).any()
-        if not is_new and mixture.now - looked <= REST and random.random() < resting:
-            continue
         if fit := mixture.refit():
-            looked, ordinary = mixture.now, np.full(PEAKS, hearing.ordinary)
             heard = (
                 support.cues(fit).T,
                 np.transpose(Reading.of(fit)),
                 laplace_evidence(mixture, fit),
             )
-            yield Examples._make(
-                [*heard, fit.same, ordinary, *_label(mixture, fit, hearing, period)]
-            )
+            yield Examples._make([*heard, fit.same, ordinary, *_label(mixture, fit, hearing, last)])
 
 
 def _label(mixture: Mixture, fit: Fit, hearing: Hearing, period: int) -> list[NDArray]:

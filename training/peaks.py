@@ -13,6 +13,7 @@ from srpnmf_ros.engine.network import Network
 from srpnmf_ros.engine.tracking.counting import (
     MOUNTING_ERROR,
     TYPICAL_ERROR,
+    VAGUEST,
     Reading,
     Verdict,
 )
@@ -22,8 +23,8 @@ from training.fitting import Standardized, descend, exported
 from training.labels import CLUTTER, SOUND, TALKER, Examples
 
 SEEN, MEMORY, HIDDEN = 80, 32, 48  # units
-RUNS, RUN = 10, 100  # in a batch, so many runs of so many looks, each from a scene's start
-EPOCHS = 8
+RUNS, RUN = 14, 80  # in a batch, so many runs of so many looks, each from a scene's start
+EPOCHS = 10
 DECAY = 0.1
 ABSENT = 0.002  # the prior; a room's echoes leave few directions without some peak
 FOOLED = 2.0  # how much worse it is to take a sound for a talker than to err otherwise
@@ -155,5 +156,5 @@ def _errors(batch: Examples, verdict: Verdicts) -> Tensor:
 
 
 def _spreads(verdict: Verdicts) -> Tensor:
-    typical = TYPICAL_ERROR * verdict.spread.clamp(max=3).exp()
+    typical = TYPICAL_ERROR * verdict.spread.clamp(max=VAGUEST).exp()
     return torch.hypot(typical, torch.tensor(MOUNTING_ERROR))

@@ -1,5 +1,6 @@
 """Simulated scenes that are more varied than any one robot's, with their truth."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,12 +17,12 @@ from srpnmf_ros.evaluation.excerpt import excerpt
 from srpnmf_ros.evaluation.render import TALKER_RMS, render
 from srpnmf_ros.evaluation.room import Room
 from srpnmf_ros.evaluation.scene import Scene, Sound, Speaker
-from training.arrays import as_described, degraded, random_array
+from training.arrays import FEW_MICROPHONES, KINDS, as_described, degraded, random_array
 from training.casts import LONG_VOICES, Casting, Source
 from training.chance import Random, between, pick
 from training.clips import Clips, Use
+from training.speech_tracks import PERIOD
 from training.synthesis import RATE
-from training.tracks import PERIOD
 
 PAUSE = 0.02  # of a source's mean power
 
@@ -45,14 +46,28 @@ class Take(NamedTuple):
 
 
 def take(clips: Clips, uses: dict[Use, float], seed: int) -> Take:
+    """Any array, any cast and any room."""
     random = np.random.default_rng([4, seed])
     casting = Casting(clips, uses, random)
     cast = pick(random, {casting.meeting: 58, casting.household: 32, casting.conversation: 10})
     # Ideal is with no room and no faults, as in a first trial at a desk.
     setting = pick(random, {"ideal": 4, "ordinary": 26, "varied": 70})
+    return _shot(lambda: cast(random_array(random, KINDS)), setting, casting, random)
+
+
+def crowded_take(clips: Clips, uses: dict[Use, float], seed: int) -> Take:
+    """Several talkers on few microphones, where a faint one is hardest to tell from an echo."""
+    random = np.random.default_rng([5, seed])
+    casting = Casting(clips, uses, random)
+    return _shot(
+        lambda: casting.crowd(random_array(random, FEW_MICROPHONES)), "as cast", casting, random
+    )
+
+
+def _shot(cast: Callable[[], Scene], setting: str, casting: Casting, random: Random) -> Take:
     while True:
         try:
-            scene = cast(random_array(random))
+            scene = cast()
             if setting == "ideal":
                 scene = replace(scene, t60=0, snr_db=random.uniform(15, 70))
             elif setting == "varied":
@@ -64,7 +79,7 @@ def take(clips: Clips, uses: dict[Use, float], seed: int) -> Take:
             continue
     samples = heard.samples
     if setting == "varied" and random.random() < 0.09:
-        samples = samples + _babble(scene, clips, uses, random)
+        samples = samples + _babble(scene, casting, random)
     if setting == "varied":
         samples = degraded(samples, RATE, random)
     if setting != "ordinary" and random.random() < 0.04:
@@ -178,11 +193,11 @@ def _strong_echoes(scene: Scene, random: Random) -> tuple[Speaker, ...]:
     return tuple(echoes)
 
 
-def _babble(scene: Scene, clips: Clips, uses: dict[Use, float], random: Random) -> Floats:
+def _babble(scene: Scene, casting: Casting, random: Random) -> Floats:
     """A crowd's murmur rises and falls as speech does, but comes from everywhere."""
     frames = round(scene.duration * RATE)
     voices = [
-        excerpt(clips.draw(random, LONG_VOICES, uses), RATE, 0, frames, loop=True)
+        excerpt(casting.clip(LONG_VOICES), RATE, 0, frames, loop=True)
         for _ in range(random.integers(3, 12))
     ]
     crowd = np.sum([voice / voice.std() for voice in voices], axis=0)

@@ -8,7 +8,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, pad, relu
 from srpnmf_ros.engine.frontend.speech import DILATIONS, TAPS
 from srpnmf_ros.engine.network import Network
 from training.fitting import Standardized, descend, exported
-from training.mixtures import Tracks, mixtures
+from training.speech_mixtures import Tracks, mixtures
 
 WIDTH = 80
 BATCH = 16  # mixtures

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-from srpnmf_ros.acoustics.spectra import Floats
+from srpnmf_ros.acoustics.spectra import FRAME_TIME, Floats
 from srpnmf_ros.engine.frontend.votes import LEAN, NARROWEST, WIDEST
 from srpnmf_ros.engine.network import Network
 from srpnmf_ros.engine.tracking.mixture import around
@@ -16,10 +16,10 @@ from training.cache import load
 from training.fitting import descend, exported, perceptron
 from training.hearing import Hearing
 from training.labels import leniency
-from training.tracks import PERIOD
+from training.speech_tracks import PERIOD
 
 SIZES = [64, 32, 3]
-SCENES = 5000  # have votes enough
+SCENES = 6000  # have votes enough
 BATCH = 2048
 EPOCHS = 4
 
@@ -34,7 +34,9 @@ class Ballots(NamedTuple):
 def fit_trust(files: list[Path]) -> Network:
     """By maximum likelihood: a vote is a Laplacian draw about a source, or else falls anywhere."""
     torch.manual_seed(0)
-    rows = [ballots for file in files[:SCENES] for ballots in _ballots(load(file))]
+    rows = [
+        ballots for file in files[:: 1 + len(files) // SCENES] for ballots in _ballots(load(file))
+    ]
     cues, errors, priors, sides = (
         torch.from_numpy(np.concatenate(column, dtype="f4")) for column in zip(*rows, strict=True)
     )
@@ -54,16 +56,17 @@ def fit_trust(files: list[Path]) -> Network:
 
 def _ballots(hearing: Hearing) -> list[Ballots]:
     span, found = 0.5 if hearing.array.ambiguous else 1.0, []
-    for period, votes in enumerate(hearing.votes):
+    for _, last, votes in hearing.batches:
         if not votes:
             continue
-        time = (period + 1) * PERIOD
-        actors = [each for each in hearing.actors if each.start < time < each.end + PERIOD]
-        midway = [each.bearings[max(period - 1, 0) : period + 1].mean() for each in actors]
-        errors = around(votes.bearings[:, None] - (midway or 0)) * (
-            list(map(leniency, actors)) or 1
-        )
-        errors = errors[np.arange(len(errors)), np.abs(errors).argmin(axis=1)]
-        priors = np.full(len(errors), span / len(actors) if actors else 0, np.float32)
+        times = (last + 1) * PERIOD - votes.ages
+        errors, sources = np.full(len(times), 0.5), np.zeros(len(times))
+        for actor in hearing.actors:
+            present = (actor.start - FRAME_TIME / 2 < times) & (times < actor.end + FRAME_TIME)
+            path = np.interp(times / PERIOD - 1, np.arange(len(actor.bearings)), actor.bearings)
+            misses = around(votes.bearings - path) * leniency(actor)
+            errors = np.where(present & (abs(misses) < abs(errors)), misses, errors)
+            sources += present
+        priors = span * (sources > 0) / np.maximum(sources, 1)
         found.append(Ballots(votes.cues.T, errors, priors, votes.sides))
     return found

@@ -11,7 +11,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
-import letter
+import escolano
 import srp_nmf
 from figures import DATA
 
@@ -19,9 +19,9 @@ SECTIONS = {
     "harmonics": srp_nmf.harmonics,
     "beta": srp_nmf.beta,
     "comparison": srp_nmf.comparison,
-    "letter": letter.experiments,
-    "counting": letter.counting,
-    "dynesty": letter.against_dynesty,
+    "escolano": escolano.experiments,
+    "counting": escolano.counting,
+    "dynesty": escolano.against_dynesty,
 }
 
 parser = argparse.ArgumentParser(prog="benchmarks/papers", description=__doc__.splitlines()[0])

@@ -136,7 +136,7 @@ class EchoCanceller:
         new = heard.shape[1]
         self._history[..., :-new] = self._history[..., new:]
         self._sent[:, -new:], self._played[:, -new:] = playback, self._distortion.apply(playback)
-        partitions = self._windows(self._paths_lag)[:, :PARTITIONS]
+        partitions = self._windows(PARTITIONS, self._paths_lag)
         echo = self._paths.echo(partitions)
         sent, played = self._arriving(new)
         # Nothing is to be learned from hiss, nor from the echo of playback that was lost.
@@ -152,7 +152,7 @@ class EchoCanceller:
 
         errors, self._signature = self._spectra(left), None
         if lost and self._relocate(errors):
-            partitions = self._windows(self._paths_lag)[:, :PARTITIONS]
+            partitions = self._windows(PARTITIONS, self._paths_lag)
             errors, (sent, played) = self._spectra(heard), self._arriving(new)
 
         direct, blocks = self._spectra(played), new / self._block
@@ -169,7 +169,7 @@ class EchoCanceller:
 
     def _relocate(self, errors: Spectra) -> bool:
         """Start over if GCC-PHAT shows the playback in the errors: the path is new, or gone."""
-        cross = phat(max(errors, key=energy) * self._windows(lag=0).conj())
+        cross = phat(max(errors, key=energy) * self._windows(WINDOWS, lag=0).conj())
         correlation = np.abs(irfft(cross, 2 * self._block)[..., : self._block])
         peak = int(correlation.argmax())
         deviations = float(correlation.flat[peak]) * self._block / math.sqrt(self._bins / 2)
@@ -184,11 +184,11 @@ class EchoCanceller:
         """The history whose direct sound is in the latest samples."""
         return self._history[..., -self._lag - new :][..., :new]
 
-    def _windows(self, lag: int) -> Spectra:
+    def _windows(self, count: int, lag: int) -> Spectra:
         """[playback, window, bin]: two blocks each, a block apart, the first ending `lag` ago."""
         channel, sample = self._played.strides
         first = self._played[:, -lag - 2 * self._block :]
-        shape = len(first), WINDOWS, 2 * self._block
+        shape = len(first), count, 2 * self._block
         windows = as_strided(first, shape, (channel, -self._block * sample, sample))
         return rfft(windows)[..., : self._bins]
 

@@ -17,10 +17,15 @@ class Period(NamedTuple):
     time: float  # of its end, in seconds from the first sample
     end: int  # as a sample index
     skipped: int  # whole periods lost just before it
-    samples: Floats  # [sample, mic], valid until the next period; silence if some were lost
+    samples: Floats  # [sample, mic]; silence if some were lost
     playback: Floats | None = None  # [sample, channel] beside them, if the stream has any
     stream: Floats | None = None  # [sample, column]: microphones, playback, then spare channels
     channels: tuple[int, ...] = ()  # each column's channel in the stream
+
+    @property
+    def is_blank(self) -> bool:
+        """Lost, or muted."""
+        return not (self.samples[-1].any() or self.samples.any())  # the first look is quick
 
 
 class Periods:
@@ -68,7 +73,9 @@ class Periods:
             yield Period(time, end, self._skipped, stream[:, :mics], own, stream, channels)
             self._index, self._skipped = self._index + 1, 0
             step = self._start(self._index + 1) - end
-            self._buffer[:, :-step] = self._buffer[:, step:]
+            last = self._buffer  # stays the period's own
+            self._buffer = np.empty_like(last)
+            self._buffer[:, :-step] = last[:, step:]
 
     def _start(self, index: int) -> int:
         return self._origin + round(index * self._length)

@@ -43,8 +43,7 @@ class Framing:
         self.frames = math.ceil(period / HOP_TIME - 1e-9)  # in a period
         self._hop = int(period * rate / self.frames)
         self.span = length + (self.frames - 1) * self._hop  # samples that those frames cover
-        # How long before the period's end each frame is centred, in seconds.
-        self.ages = (length / 2 + self._hop * np.arange(self.frames, dtype=np.float32)[::-1]) / rate
+        self._rate = rate
         # A sine, which tapers less than Hann's window and so gives more independent bins.
         self._window = np.sin(np.pi * np.arange(length) / length).astype(np.float32)
 
@@ -62,7 +61,11 @@ class Framing:
         spectra = stft(samples, self._window, self._hop)
         return spectra[: len(self.bin_frequencies)].transpose(1, 2, 0)
 
+    def ages(self, frames: int) -> Floats:
+        """How many seconds before their end each of so many frames is centred."""
+        later = np.arange(frames - 1, -1, -1, dtype=np.float32)
+        return later * (self._hop / self._rate) + len(self._window) / 2 / self._rate
+
     def by_group(self, values: Floats) -> Floats:
-        """sums[..., frame, group] of values[..., frame, bin]."""
-        sums = values.reshape(len(values), -1, self.group_size) @ self._ones
-        return sums.reshape(*values.shape[:-1], -1)
+        """sums[frame, group] of values[frame, bin]."""
+        return values.reshape(-1, self.group_size).dot(self._ones).reshape(len(values), -1)

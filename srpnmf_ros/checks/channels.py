@@ -1,4 +1,4 @@
-"""What the channels' levels alone show."""
+"""Silent, dead, duplicated or clipping channels, from the levels in one stretch of samples."""
 
 from collections.abc import Collection, Sequence
 

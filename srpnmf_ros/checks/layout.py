@@ -1,4 +1,4 @@
-"""Whether the working microphones are where, and the way round, they are said to be."""
+"""Decides over many wave fronts whether the microphones are where they are said to be."""
 
 from collections import deque
 

@@ -53,6 +53,11 @@ class ArrayMonitor:
         self._time, self._hold_until, self._silent_at = 0.0, 0.0, SILENT_AT_FIRST
 
     @property
+    def first(self) -> int:
+        """A microphone that works, if any does."""
+        return (self.in_use or self._order)[0]
+
+    @property
     def verified(self) -> bool:
         """Whether enough clear sound has been heard to judge the geometry by."""
         return bool(self._layout and self._layout.judged)

@@ -2,7 +2,7 @@
 
 LEVELS_EVERY = 0.35, 0.95  # s, after a change and at the most
 DELAYS_AT_FIRST = 0.3  # s
-SLOWING = 1.3  # of that interval, with each measurement that changes nothing
+SLOWING = 1.6  # of that interval, with each measurement that changes nothing
 WHILE_DEAF, WHILE_UNSURE, WHEN_SURE = 0.3, 2.0, 15.0  # s; the longest interval
 EAGER_TRIES = 40  # measurements in a row that tell nothing, before the slowing begins
 RETRIES = 3  # once it has; about one measurement in three is telling

@@ -1,4 +1,4 @@
-"""Which channels carry a working microphone of their own."""
+"""Decides over time which channels carry a working microphone of their own."""
 
 import math
 from statistics import median, median_high

@@ -56,7 +56,7 @@ class LocateJob(InputOptions):
         with ExitStack() as stack:
             self._draft = self.output and stack.enter_context(new_file(self.output, self.force))
             self._image = self.plot and stack.enter_context(new_file(self.plot, self.force))
-            # Votes last for one period.
+            # The next estimate may replace the votes.
             block_seconds = self.period if self.plot else None
             self._audio = self.open(still=bool(self.method), block_seconds=block_seconds)
             self._file: TextIO = sys.stdout

@@ -102,7 +102,7 @@ class Localizer:
         for name, value in changed.items():
             if value != self.settings[name] and not SETTINGS[name].live:
                 raise InputError(f"{name} can't change while running. Restart with the new value.")
-        self._pipeline.settings = changed
+        self._pipeline.configure(changed)
 
     def restart(self) -> None:
         """Forget the stream. Time starts again, and ids go on."""
@@ -110,12 +110,15 @@ class Localizer:
         self._periods, self._trajectory = None, Trajectory()
 
     def vote_map(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Azimuths round the circle, and the weight of the latest period's votes for each."""
-        mixture, view = self._pipeline.tracker.mixture, self._pipeline.tracker.view
-        bearings, heights = mixture.window.bearings[0].tolist(), mixture.window.heights[0].tolist()
-        x, y, _ = np.transpose(list(map(view.direction, bearings, heights)))
+        """Azimuths round the circle, and their votes' weight a period, as last heard."""
+        window, view = self._pipeline.tracker.mixture.window, self._pipeline.tracker.view
+        bearings, heights, weights = (
+            each[: window.newest].ravel()
+            for each in (window.bearings, window.heights, window.weights)
+        )
+        x, y, _ = np.transpose(list(map(view.direction, bearings.tolist(), heights.tolist())))
         edges = np.linspace(-np.pi, np.pi, 2 * BINS + 1)
-        mass, _ = np.histogram(wrap(np.arctan2(y, x)), edges, weights=mixture.window.weights[0])
+        mass, _ = np.histogram(wrap(np.arctan2(y, x)), edges, weights=weights / window.newest)
         return (edges[1:] + edges[:-1]) / 2, mass.astype(float)
 
     def _array_pose(self, pose: Pose | None, yaw: float | None) -> Pose | None:

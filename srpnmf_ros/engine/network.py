@@ -1,4 +1,4 @@
-"""Fitted functions, and the named cues that they take."""
+"""Small neural networks in numpy, and the named cues that they take."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

@@ -32,8 +32,8 @@ from srpnmf_ros.io import audio
 from srpnmf_ros.io.stream import Block, Continuity, Stream
 from srpnmf_ros.published import STREAMING
 from srpnmf_ros.separation.frames import RATE
+from srpnmf_ros.separation.pipeline import Voice
 from srpnmf_ros.separation.recording import VoiceStream, joined
-from srpnmf_ros.separation.talkers import Voice
 
 WINDOW, WINDOW_STEP = 2.0, 0.5  # s; what a batch method hears when it is made to stream
 MAX_LOST = 3600.0  # s of gaps in one recording; every tick in them is scored

@@ -44,7 +44,7 @@ class TrackPlot:
         self._estimates: dict[int, Estimate] = {}  # the latest of each column
 
     def add(self, estimate: Estimate, azimuths: NDArray, mass: NDArray) -> None:
-        """Take an estimate and its period's votes."""
+        """Take an estimate and the votes last heard."""
         while (column := int((estimate.time - self._period / 2) / self._width)) >= COLUMNS:
             self._width *= 2
             merged = self._votes[::2] + self._votes[1::2]

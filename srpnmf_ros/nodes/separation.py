@@ -18,8 +18,8 @@ from srpnmf_ros.nodes.separation_guide import Guide
 from srpnmf_ros.nodes.separation_outputs import DEPTH, Humans, SpeechTopic, voice_message
 from srpnmf_ros.separation.floor import Floor
 from srpnmf_ros.separation.frames import RATE
+from srpnmf_ros.separation.pipeline import Voice
 from srpnmf_ros.separation.recording import VoiceStream
-from srpnmf_ros.separation.talkers import Voice
 
 
 class SeparationNode(BaseNode):

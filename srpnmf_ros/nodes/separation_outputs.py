@@ -17,7 +17,7 @@ from srpnmf_ros.nodes.base import BaseNode
 from srpnmf_ros.nodes.outlet import AudioOutlet
 from srpnmf_ros.separation.files import pcm16
 from srpnmf_ros.separation.frames import RATE
-from srpnmf_ros.separation.talkers import Voice
+from srpnmf_ros.separation.pipeline import Voice
 
 HeaderAt = Callable[[int], Header]  # for a sample of the voices' timeline
 

@@ -15,7 +15,7 @@ from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.io.writers.output import Paths, new_folder, protect_inputs
 from srpnmf_ros.separation.frames import RATE
-from srpnmf_ros.separation.talkers import Voice
+from srpnmf_ros.separation.pipeline import Voice
 
 MAX_HOURS = 36  # about what a WAV file holds
 WIDTH = 2  # bytes in a sample

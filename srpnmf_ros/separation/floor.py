@@ -6,7 +6,7 @@ import numpy as np
 
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.separation.frames import RATE
-from srpnmf_ros.separation.talkers import Voice
+from srpnmf_ros.separation.pipeline import Voice
 
 # All in samples.
 PAUSE = RATE // 2  # of not being active, which ends a turn; that is about 0.8 s of silence

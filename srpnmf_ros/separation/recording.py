@@ -11,8 +11,8 @@ from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.io.stream import Block, Continuity, Stream
 from srpnmf_ros.separation.files import check_length
 from srpnmf_ros.separation.frames import RATE
+from srpnmf_ros.separation.pipeline import Voice
 from srpnmf_ros.separation.separator import Separator
-from srpnmf_ros.separation.talkers import Voice
 
 
 class VoiceStream:

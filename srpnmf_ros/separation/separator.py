@@ -17,7 +17,7 @@ from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.engine.localizer import checked_block, checked_index
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.separation.frames import LAG, OVERLAP, RATE, STEP, STEP_TIME, Analysis
-from srpnmf_ros.separation.talkers import Talkers, Voice
+from srpnmf_ros.separation.pipeline import Talkers, Voice
 from srpnmf_ros.values import as_sample_rate
 
 MAX_MICROPHONES = 8  # the cost grows with their cube, and more take too long to learn

@@ -36,7 +36,7 @@ def test_laplaces_evidence_is_near_nested_samplings():
         bearings = np.append(talkers, random.random(8)).astype(np.float32)
         mixture.advance(1)
         table = np.ones((len(cues.NAMES), 12))
-        mixture.add(Votes(bearings, ones, ones, ones, table, 1.0, ones / 2, ones / 100), 0)
+        mixture.add(Votes(bearings, ones, ones, ones, table, ones[:1], ones / 2, ones / 100), 0)
         mixture.refit()
     fit = [mixture.refit() for _ in range(10)][-1]
     fast = laplace_evidence(mixture, fit)

@@ -24,17 +24,21 @@ BELT = MicArray(SQUARE.positions * 3, body="sphere")
 FRAMING = Framing(RATE, (350, 4000), 0.1, 2e-4)
 
 
-def test_salience_is_the_power_that_neither_the_floor_nor_the_tail_explains():
+@pytest.mark.parametrize("together", [1, 3])
+def test_salience_is_the_power_that_neither_the_floor_nor_the_tail_explains(together):
     random, frames = np.random.default_rng(0), FRAMING.frames
     power = random.exponential(size=(6 * frames, FRAMING.bins)).astype("f4")
     power[-frames:] *= 100 ** random.random(FRAMING.bins)
     background = salience.Background(FRAMING, 0.1)
-    found = [background.separate(period) for period in np.split(power, 6)][-1]
+    for period in np.split(power[: -together * frames], 6 - together):
+        background.separate(period)
+    found = background.separate(power[-together * frames :])
 
     floor = power.reshape(6, frames, -1).mean(axis=1).min(axis=0)
     tails = [power[:frames].mean(axis=0)]
     for frame in power:
         tails.append(frame + math.exp(-0.025 / salience.TAIL_TIME) * (tails[-1] - frame))
+    frames *= together
     now, tail = power[-frames:], np.array(tails[-frames - 1 : -1])
     mask = (1 - (salience.FLOOR_MARGIN * floor + tail) / now).clip(0)
 
@@ -72,7 +76,19 @@ def test_the_steered_response_is_whitened_srp_phat(array):
 
     fast = steering.SteeredResponse(response, directions, groups)
     pooled = fast.at_probes(phases.T[None], weights.reshape(1, len(groups), -1)).sum(axis=(0, 1))
-    assert fast.on_grid(pooled)[0] == pytest.approx(expected, abs=0.03 * float(weights.sum()))
+    assert fast.on_grid(pooled[None])[0] == pytest.approx(expected, abs=0.03 * float(weights.sum()))
+
+
+@pytest.mark.parametrize("silent", range(4))
+def test_a_silent_microphone_leaves_the_response_from_0_to_1(silent):
+    response, groups = response_of(SQUARE, 343), FRAMING.frequencies
+    directions = Grid(SQUARE, 343 / groups[-1]).directions.T
+    phases = phat(response.towards(directions[:1], groups)).repeat(FRAMING.group_size, axis=0).T
+    phases[:, silent] = 0
+    fast = steering.SteeredResponse(response, directions, groups)
+    weights = np.full((1, len(groups), FRAMING.group_size), 1 / FRAMING.bins, "f4")
+    responses = fast.on_grid(fast.at_probes(phases.astype("c8"), weights).sum(axis=0))
+    assert 0 < responses.min() < responses.max() < 1
 
 
 @pytest.mark.parametrize(
@@ -116,7 +132,9 @@ def test_a_peaks_support_sums_its_share_of_the_votes():
         bearings = random.laplace([0.1] * 4 + [0.6] * 2, 0.005).astype("f4")
         table, weights = random.random((len(cues.NAMES), 6), "f4"), random.random(6, "f4")
         zeros, widths = np.zeros(6, "f4"), np.full(6, 0.01, "f4")
-        given.insert(0, Votes(bearings, zeros, zeros, zeros, table, 0.5, weights, widths))
+        given.insert(
+            0, Votes(bearings, zeros, zeros, zeros, table, np.array([0.5]), weights, widths)
+        )
         mixture.advance(1)
         mixture.add(given[0], 0.0)
         fit = mixture.refit()

@@ -94,7 +94,7 @@ def test_a_likelihood_of_zero_is_refused():
         nested_sampling(box(0.0), 2)
 
 
-def test_agrees_with_dynesty_on_the_letters_model():
+def test_agrees_with_dynesty_on_escolanos_model():
     dynesty = pytest.importorskip("dynesty")
     random = np.random.default_rng(0)
     angles = np.concatenate([random.laplace(1.2, 0.1, 500), random.laplace(2.4, 0.15, 400)])

@@ -84,7 +84,7 @@ def test_peaks_wrap_and_a_shoulder_is_not_one():
     assert found == pytest.approx([-np.pi, 0])
 
 
-def test_the_letters_likelihood():
+def test_escolanos_likelihood():
     angles = np.random.default_rng(0).uniform(0, np.pi, 100)
     model = EscolanoMixture(HALF, angles, np.ones(100))
     data, _ = np.histogram(angles, 10, (0, np.pi))

@@ -94,7 +94,7 @@ def test_counts_nobody_in_hiss(method):
     assert_found(result.estimate, [])
 
 
-def test_the_letters_method_counts_and_bins_as_published():
+def test_escolanos_method_counts_and_bins_as_published():
     samples, _ = talk(PAIR, [69, 147], duration=11.27)
     result = locate("gcc-bayes", samples, 16000, PAIR)
     assert_found(result.estimate, [69, 147])

@@ -6,7 +6,7 @@ import numpy as np
 
 from srpnmf_ros.separation.floor import Floor
 from srpnmf_ros.separation.frames import STEP
-from srpnmf_ros.separation.talkers import Voice
+from srpnmf_ros.separation.pipeline import Voice
 
 LATE, LINGER = 3, 23  # steps until a talker is found, and for which they stay when silent
 

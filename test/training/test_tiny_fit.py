@@ -1,5 +1,7 @@
 """The whole recipe, on a few clips that need no download."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import soundfile
@@ -33,10 +35,12 @@ def test_a_tiny_fit_learns_and_then_resumes(tmp_path):
         voice, _ = soundfile.read(VOICES[n % len(VOICES)], dtype="float32")
         clips.add("sentences", str(n), str(n), voice)
         clips.add("tunes", str(n), str(n), alarm(np.random.default_rng(n)))
-    recipe = Recipe(tmp_path, Sizes(voices=20, sounds=20, speech_steps=15, scenes=12, checks=2), 2)
+    recipe = Recipe(
+        tmp_path, Sizes(voices=20, sounds=20, speech_steps=15, scenes=9, crowds=3, checks=2), 2
+    )
     model, held_out = recipe.model(clips)
     model.save(tmp_path / "model.npz")
-    assert "fooled" in validation.report(Model.load(tmp_path / "model.npz"), held_out)
+    assert "fooled" in validation.report(Model.load(tmp_path / "model.npz"), held_out, 2)
 
     seen = filter(None, map(load, tmp_path.glob("peaks-*/*")))
     known = labels.Examples(*map(np.concatenate, zip(*seen, strict=True)))
@@ -54,13 +58,18 @@ def test_a_tiny_fit_learns_and_then_resumes(tmp_path):
 
 def test_the_engine_runs_the_speech_network_as_pytorch_does():
     framing = Framing(16000, (350, 7600), 0.1, 2e-4)
-    power = np.random.default_rng(0).exponential(size=(12, 4, 385)).astype("f4")
+    power = np.random.default_rng(0).exponential(size=(30, 4, 385)).astype("f4")
     bands, levels = Bands(framing.bin_frequencies), Levels(0.1)
     heard = torch.from_numpy(np.concatenate([levels.of(bands.of(each)) for each in power]))[:, None]
     module = SpeechModule(heard, len(REGIONS) + 2)
     judge = SpeechJudge(exported(module.modules()), framing, 0.1)
-    streamed = np.concatenate([judge.judge(each).lately for each in power])
-    assert streamed == pytest.approx(module(heard)[:, 0, -1].detach().numpy(), abs=1e-3)
+    expected = module(heard)[:, 0, -1].detach().numpy().reshape(len(power), -1)
+    # Periods come one or more at a time, and for a long while none is judged.
+    for first, end in pairwise([0, 1, 4, 6, 9, 12, 15, 18, 21, 24, 26, 27, 30]):
+        judge.hear(np.concatenate(power[first:end]))
+        if not 6 <= first < 24:
+            lately = judge.judge(expected[first:end].size).lately
+            assert lately == pytest.approx(expected[first:end].ravel(), abs=1e-3)
 
 
 def test_the_engine_runs_the_peak_network_as_pytorch_does():

@@ -15,7 +15,7 @@ from srpnmf_ros.engine.network import Cues
 
 
 class Spectrum(NamedTuple):
-    """One period's sound, whatever its direction."""
+    """The latest periods' sound, whatever its direction."""
 
     salience: Salience
     speech: Speech
@@ -23,15 +23,15 @@ class Spectrum(NamedTuple):
 
 
 class Top(NamedTuple):
-    """The top of each vote's steered response. Each is [vote]."""
+    """The top of each vote's steered response. Each is [vote] unless it says otherwise."""
 
     fresh_bins: Floats  # that the vote's atom holds
-    all_bins: Floats  # fresh or not
     coherence: Floats  # the top's height, from 0 to 1
     sharpness: Floats  # its curvature
     height: Floats  # the sine of its elevation
     nearby_bins: Floats  # the fresh bins of all votes at about the same time
-    suited_bins: Floats  # the part of those that would do as well in this direction
+    company: Floats  # [vote, other]: the other's share of those
+    at_others: Floats  # [vote, other]: its response in the other's direction, over its own top
 
 
 class Cells(NamedTuple):
@@ -47,11 +47,9 @@ class Cells(NamedTuple):
 OF_BINS: Cues[Spectrum] = {
     "speech": lambda heard: heard.speech.shares,  # the share of the sound that is speech
     "purity": lambda heard: heard.salience.purity,  # how wholly fresh the bins are
-    "bin_floor": lambda heard: heard.salience.bin_floor,  # the noise floor under each bin
-    "bin_tail": lambda heard: heard.salience.bin_tail,  # the echoes under each bin
     "pitch": lambda heard: heard.octaves,  # where in the spectrum the atom lies
-    "group_floor": lambda heard: heard.salience.groups.floor,  # the same two for whole groups
-    "group_tail": lambda heard: heard.salience.groups.tail,
+    "group_floor": lambda heard: heard.salience.groups.floor,  # the noise floor under its groups
+    "group_tail": lambda heard: heard.salience.groups.tail,  # the echoes under them
     "group_level": lambda heard: heard.salience.groups.level,  # the last syllables' loudness
 }
 
@@ -66,13 +64,15 @@ OF_FRAMES: Cues[Spectrum] = {
 
 OF_TOPS: Cues[Top] = {
     "size": lambda top: np.log(top.fresh_bins),
-    "company": lambda top: np.log(top.nearby_bins),
+    "nearby_size": lambda top: np.log(top.nearby_bins),
     "sharpness": lambda top: np.log(top.sharpness + 1e-3),
     "coherence": lambda top: top.coherence,
     "incoherence": lambda top: np.log(np.maximum(1.02 - top.coherence, 0.01)),  # tells 0.9 from 1
-    "agreement": lambda top: top.suited_bins / top.nearby_bins,
     "steepness": lambda top: np.abs(top.height),
-    "freshness": lambda top: top.fresh_bins / top.all_bins,
+    # How well its company would do in its direction, and it in theirs.
+    "agreement": lambda top: np.einsum("vo,ov->v", top.company, top.at_others),
+    "elsewhere": lambda top: np.einsum("vo,vo->v", top.company, top.at_others),
+    "company_coherence": lambda top: top.company.dot(top.coherence),
 }
 
 # Each is [cell], or one number. A vote gets those of its best cell.

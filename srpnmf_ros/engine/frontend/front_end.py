@@ -1,5 +1,6 @@
 """The front end's stages, in order."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -13,7 +14,7 @@ from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.frontend.dictionary import SHIPPED, Dictionary, compress
 from srpnmf_ros.engine.frontend.grid import shortest_wavelength
 from srpnmf_ros.engine.frontend.nmf import AdaptiveAtoms
-from srpnmf_ros.engine.frontend.own_voice import OwnVoice
+from srpnmf_ros.engine.frontend.own_voice import OwnVoice, joined
 from srpnmf_ros.engine.frontend.salience import Background
 from srpnmf_ros.engine.frontend.speech import SpeechJudge
 from srpnmf_ros.engine.frontend.steady import SteadySound
@@ -47,16 +48,20 @@ class FrontEnd:
 
     def restart(self) -> None:
         self.microphones = ArrayMonitor(self._array, self._rate, self._period, self._speed)
+        self.misled = False  # the latest periods have shown that earlier directions were wrong
         self.steady = SteadySound(self._period)
         self._own_voice = OwnVoice(self.framing, self._rate, self._period)
         self._background = Background(self.framing, self._period)
         self._judge = SpeechJudge(self._speech, self.framing, self._period)
         self._atoms = AdaptiveAtoms(self._dictionary)
 
-    def hear(self, period: Period, settings: Settings) -> Votes | None:
-        """The period's votes, not yet weighed. None if nothing stands out."""
-        self.microphones.check(period)
-        spectra, others, hush = self._own_voice.remove(period)
+    def hear(self, periods: Sequence[Period], settings: Settings) -> Votes | None:
+        """The votes of consecutive periods, not yet weighed. None if nothing stands out."""
+        self.misled = False
+        for period in periods:
+            self.microphones.check(period)
+            self.misled |= self.microphones.misled
+        spectra, others, hush = joined([self._own_voice.remove(period) for period in periods])
         if self.microphones.deaf:
             self.steady.forget()
             return None
@@ -66,13 +71,14 @@ class FrontEnd:
         salience = self._background.separate(
             (power * hush)[:, band], None if others is None else others[:, band]
         )
-        if self.steady.is_due() and others is None:
-            weights = self._background.steady(power[:, band])
-            self.steady.look(self.voter, phat(spectra[..., band]), weights)
+        if self.steady.is_due(len(periods)) and others is None:
+            latest = slice(-self.framing.frames, None)
+            weights = self._background.steady(power[latest, band])
+            self.steady.look(self.voter, phat(spectra[latest, :, band]), weights)
+        self._judge.hear(power)
         if not salience:
-            self._judge.overhear(power)
             return None
-        speech = self._judge.judge(power)
+        speech = self._judge.judge(len(power))
         atoms, activations = self._atoms.factorize(compress(salience.power), settings)
         phases = phat(spectra[..., band], magnitudes[..., band])
         return self.voter.vote(phases, salience, speech, atoms, activations)

@@ -54,13 +54,13 @@ class AdaptiveAtoms:
         self._recent: list[tuple[Floats, Floats]] = []
 
     def factorize(self, magnitudes: Floats, settings: Settings) -> tuple[Floats, Floats]:
-        """atoms[bin, atom] and activations[atom, frame] for one period."""
+        """atoms[bin, atom] and activations[atom, frame] for the latest frames."""
         atoms = self._atoms
         activations = atoms.T.dot(magnitudes)  # near enough that one update serves
         for _ in range(settings["nmf.iterations"]):
             activations = update_activations(magnitudes, atoms, activations)
         self._recent.append((magnitudes, activations))
-        if len(self._recent) * magnitudes.shape[1] >= ADAPTATION_FRAMES:
+        if sum(each.shape[1] for each, _ in self._recent) >= ADAPTATION_FRAMES:
             self._adapt(settings["nmf.adaptation"], settings["nmf.beta"])
         return atoms, activations
 

@@ -40,6 +40,19 @@ class Heard(NamedTuple):
     hush: Floats | float = 1.0  # [frame, bin]: the gain in power that turns the residue into noise
 
 
+def joined(parts: list[Heard]) -> Heard:
+    """Consecutive periods as one."""
+    if len(parts) == 1:
+        return parts[0]
+    spectra = np.concatenate([each.spectra for each in parts])
+    if all(each.others is None for each in parts):
+        return Heard(spectra)
+    everything = np.ones(parts[0].spectra[:, 0].shape, bool)
+    others = [everything if each.others is None else each.others for each in parts]
+    hush = [np.multiply(each.hush, everything, dtype=np.float32) for each in parts]
+    return Heard(spectra, np.concatenate(others), np.concatenate(hush))
+
+
 class OwnVoice:
     """Stands in for the plain STFT, and is just that while the playback channels are silent."""
 
@@ -80,7 +93,7 @@ class OwnVoice:
     def _follow(self, period: Period, playback: Floats) -> Floats | None:
         """The predicted echo[mic, sample] beside the period's samples, unless nothing plays."""
         previous, self._end = self._end, period.end
-        lost = not (period.samples[-1].any() or period.samples.any())
+        lost = period.is_blank
         if previous is not None and not (lost or period.skipped):
             new = period.end - previous
         else:

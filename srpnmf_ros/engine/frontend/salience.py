@@ -1,5 +1,6 @@
 """How much of each bin is fresh sound, rather than steady noise or a reverberant tail."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,10 @@ LEVEL_TIME = 0.5  # s; a few syllables
 PROMINENT = 27.0  # power over the tracked minimum that steady noise hardly ever reaches
 STEADY = 6.0  # and that it stays under most of the time
 QUIET = 0.005  # with a smaller share of prominent bins, a period holds nothing to locate
-DEEPEST = 0.05  # a bin this far under its past is simply buried; the bound rules out overflow
+DEEPEST = 0.05  # a group this far under its past is simply buried; the bound rules out overflow
 DYNAMIC_RANGE = 1e-7  # of a frame's mean power; weaker bins hold only leakage and rounding
+MUTED = 1e-29  # mean power; a lost or muted stretch says nothing about the room's noise
+_TIMES = TAIL_TIME, LEVEL_TIME
 
 
 class Depths(NamedTuple):
@@ -33,8 +36,6 @@ class Salience(NamedTuple):
     power: Floats  # [frame, group]
     fresh: Floats  # [frame, group]: the mask's sum
     purity: Floats  # [frame, group]: the mask's mean where it is fresh
-    bin_floor: Floats  # [frame, group]: the bins' mean depth of floor, where they are fresh
-    bin_tail: Floats  # the same for the tail
     # A whine that glides is fresh in each bin that it enters, but not in a group or a frame.
     groups: Depths  # each [frame, group]
     frames: Depths  # each [frame]
@@ -49,35 +50,31 @@ class Background:
         self._periods = 0
         self._floor = np.zeros(bins, np.float32)  # the least power of each bin lately
         self._mean = np.full(frames, 1 / frames, np.float32)
-        # The tail and the level as the last period left them, and then this period's frames.
-        self._history = np.zeros((2 + frames, bins), np.float32)
-        self._carried, self._power = np.split(self._history, [2])
-        self._averages = np.concatenate(
-            [
-                _running_average(frames, period / frames / time, row)
-                for row, time in enumerate((TAIL_TIME, LEVEL_TIME))
-            ]
-        )
+        self._carried = np.zeros((len(_TIMES), bins), np.float32)  # the tail and the level so far
+        self._hop = period / frames
 
     def separate(self, power: Floats, keep: Bins | None = None) -> Salience | None:
-        """Compare power[frame, bin] with what came before it. None if nothing stands out.
+        """Compare whole periods' power[frame, bin] with what came before. None if none stands out.
 
         `keep` says which bins may count as fresh at all.
         """
-        power = np.add(power, TINY, out=self._power)
-        mean = self._mean.dot(power)
-        loudness = float(mean.sum()) / len(mean)
-        if loudness < 10 * TINY:
-            return None  # a lost or muted stretch says nothing about the room's noise
+        power = power + TINY
+        means = self._mean @ power.reshape(-1, len(self._mean), power.shape[1])  # [period, bin]
+        loudness = (means.sum(axis=1) / power.shape[1]).tolist()
+        if min(loudness) < MUTED:
+            return None
         if not self._periods:
-            self._carried[:] = mean
-        self._minima[self._periods % len(self._minima)] = mean
-        self._periods += 1
-        self._floor = self._minima.min(axis=0) + DYNAMIC_RANGE * loudness
+            self._carried[:] = means[0]
+        for mean in means:
+            self._minima[self._periods % len(self._minima)] = mean
+            self._periods += 1
+        self._floor = self._minima.min(axis=0) + DYNAMIC_RANGE * max(loudness)
 
-        averages = self._averages.dot(self._history).reshape(2, len(power) + 1, -1)
-        self._carried[:] = averages[:, -1]
-        if np.count_nonzero(power > PROMINENT * self._floor) < QUIET * power.size:
+        history = np.concatenate([self._carried, power])
+        averages = _running_averages(len(power), self._hop).dot(history)
+        averages = averages.reshape(len(_TIMES), len(power) + 1, -1)
+        self._carried = averages[:, -1]
+        if np.count_nonzero(power > PROMINENT * self._floor) < QUIET * power.size / len(means):
             return None
         return self._compare(power, averages[:, :-1], keep)
 
@@ -86,42 +83,30 @@ class Background:
         return (power < STEADY * self._floor).astype(np.float32)
 
     def _compare(self, power: Floats, averages: Floats, keep: Bins | None) -> Salience:
-        # All that is summed by group lies in one array, so that one product sums it.
-        by_bin = np.empty((8, *power.shape), np.float32)
-        by_bin[_POWER], by_bin[_FLOOR], by_bin[_AVERAGES] = power, self._floor, averages
-        floor, tail = ratios = _ratios(by_bin[_STALE], power)
-        mask = np.maximum(1 - FLOOR_MARGIN * floor - tail, 0, out=by_bin[_MASK])
+        (tail, level), by_group = averages, self._framing.by_group
+        stale = FLOOR_MARGIN * self._floor + tail
+        mask = 1 - stale / np.maximum(power, stale)
         if keep is not None:
             mask *= keep
-        by_bin[_PURITY] = mask
-        np.log(ratios, out=by_bin[_DEPTHS])
-        by_bin[_WHERE_FRESH] *= mask
-
-        by_group = self._framing.by_group(by_bin)
-        by_frame = by_group.sum(axis=2)
-        purity, bin_floor, bin_tail = by_group[_WHERE_FRESH] / (by_group[_MASK] + 1e-9)
-        groups, frames = (
-            Depths(*np.log(_ratios(each[_PASTS], each[_POWER]))) for each in (by_group, by_frame)
-        )
-        return Salience(
-            mask, by_group[_POWER], by_group[_MASK], purity, bin_floor, bin_tail, groups, frames
-        )
+        fresh, in_groups = by_group(mask), by_group(power)
+        purity = by_group(mask * mask) / (fresh + 1e-9)
+        floor = by_group(self._floor[None]).repeat(len(power), axis=0)
+        pasts = np.array([floor, by_group(tail), by_group(level)])
+        groups = _depths(pasts, in_groups)
+        frames = _depths(pasts.sum(axis=2), in_groups.sum(axis=1))
+        return Salience(mask, in_groups, fresh, purity, groups, frames)
 
 
-# The rows of that array, and runs of them.
-_POWER, _FLOOR, _TAIL, _LEVEL, _MASK, _PURITY = range(6)
-_STALE, _AVERAGES, _PASTS = slice(_FLOOR, _LEVEL), slice(_TAIL, _MASK), slice(_FLOOR, _MASK)
-_WHERE_FRESH, _DEPTHS = slice(_PURITY, None), slice(_PURITY + 1, None)
+def _depths(pasts: Floats, power: Floats) -> Depths:
+    return Depths(*np.log(pasts / np.maximum(power, pasts * DEEPEST) + 1e-3))
 
 
-def _ratios(pasts: Floats, power: Floats) -> Floats:
-    return pasts / np.maximum(power, pasts * DEEPEST) + 1e-3
-
-
-def _running_average(frames: int, rate: float, row: int) -> Floats:
-    """The matrix that takes the history to a leaky average before each frame, and after all."""
-    history = np.eye(2 + frames)
-    rows = [history[row]]
-    for frame in history[-frames:]:
-        rows.append(frame + np.exp(-rate) * (rows[-1] - frame))
+@cache
+def _running_averages(frames: int, hop: float) -> Floats:
+    """From the carried averages and the frames: each average before each frame, and after all."""
+    history, rows = np.eye(len(_TIMES) + frames), []
+    for carried, time in zip(history, _TIMES, strict=False):
+        rows.append(carried)
+        for frame in history[-frames:]:
+            rows.append(frame + np.exp(-hop / time) * (rows[-1] - frame))
     return np.array(rows, np.float32)

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from srpnmf_ros.acoustics.spectra import Floats, Spectra
+from srpnmf_ros.engine.frontend.steering import MOST_STEERED
 from srpnmf_ros.engine.frontend.votes import Voter
 
 INTERVAL = 1.0  # s between looks
@@ -30,16 +31,17 @@ class SteadySound:
         self.found: Hum | None = None
         self._last: Floats | None = None
 
-    def is_due(self) -> bool:
-        self._periods += 1
-        return not self._periods % self._every
+    def is_due(self, periods: int) -> bool:
+        """After so many more periods."""
+        intervals, self._periods = divmod(self._periods + periods, self._every)
+        return intervals > 0
 
     def look(self, voter: Voter, phases: Spectra, weights: Floats) -> None:
         """At the bins of phases[frame, mic, bin] that weights[frame, bin] marks as steady."""
         if weights.mean() < LEAST_STEADY:
             return
         array, (direction, coherence) = voter.mount.array, voter.strongest(phases, weights)
-        diffuse = 1 / len(array)
+        diffuse = 1 / min(len(array), MOST_STEERED)
         if (
             coherence < diffuse + DIRECTIONAL * (1 - diffuse)
             or direction @ array.facing > COMMON_MODE

@@ -27,14 +27,14 @@ LEAN = 5 / 360  # turns; the scale of the pull that floor and ceiling echoes hav
 
 
 class Votes(NamedTuple):
-    """One period's votes."""
+    """The votes of one or more periods: equally many for each, from the oldest period on."""
 
     bearings: Floats  # turns
     heights: Floats  # the sine of the elevation
     sides: Floats  # the sine of the angle from broadside; 0 for an array that hears all round
-    ages: Floats  # s before the period's end
+    ages: Floats  # s before the last period's end
     cues: Floats  # [cue, vote], in the order of `cues.NAMES`
-    voiced: float  # the chance that anyone has just spoken, from any direction
+    voiced: Floats  # [period]: the chance that anyone has just spoken, from any direction
     weights: Floats | float = 1.0
     widths: Floats | float = WIDEST  # turns
 
@@ -57,7 +57,6 @@ class Voter:
         self._framing, frequencies = framing, framing.frequencies
         self._grid = Grid(array, response.speed_of_sound / frequencies[-1])
         self._steering = SteeredResponse(response, self._grid.directions.T, frequencies)
-        self._company = np.exp(np.abs(framing.ages[:, None] - framing.ages) / -HOP_TIME)
         self._octaves = np.log2(frequencies / 2000, dtype=np.float32)
         self._sides, self._cell_cues = self._survey()
 
@@ -70,13 +69,13 @@ class Voter:
         activations: Floats,
     ) -> Votes:
         """Steer each active atom's share of the bins, and take its best direction."""
-        heard, frames = cues.Spectrum(salience, speech, self._octaves), len(speech.now)
+        framing, frames = self._framing, len(speech.now)
         # An atom's share of a group is atoms * activations / model. Dividing the groups by the
         # model leaves a plain product with the atoms.
         per_model = np.reciprocal(activations.T.dot(atoms.T) + TINY)  # [frame, group]
         fresh = salience.fresh * per_model
         by_atom = fresh.dot(atoms)
-        active = (by_atom * activations.T).ravel().argsort()[-self.capacity :]
+        active = self._active(by_atom * activations.T)
         frame, atom = np.divmod(active, atoms.shape[1])
         scale = activations.T.take(active)
         held = by_atom.take(active) + TINY
@@ -89,10 +88,15 @@ class Voter:
         cells, directions, coherence, sharpness = self._grid.peaks(responses)
         ahead, left, heights = self.mount.to_level.dot(directions)
 
-        fresh_bins = held * scale + 1e-3
-        all_bins = per_model.dot(atoms).take(active) * scale * self._framing.group_size + 1e-3
-        nearby, suited = self._agreement(frame, fresh_bins, responses.take(cells, axis=1))
-        tops = cues.Top(fresh_bins, all_bins, coherence, sharpness, heights, nearby, suited)
+        fresh_bins, ages = held * scale + 1e-3, framing.ages(frames)
+        nearness = np.exp(np.abs(ages[:, None] - ages) / -HOP_TIME).take(frame, axis=1)
+        nearby = nearness.dot(fresh_bins)
+        company = (nearness * fresh_bins / nearby[:, None]).take(frame, axis=0)
+        at_others = responses.take(cells, axis=1) / (coherence[:, None] + 1e-6)
+        tops = cues.Top(
+            fresh_bins, coherence, sharpness, heights, nearby.take(frame), company, at_others
+        )
+        heard = cues.Spectrum(salience, speech, self._octaves)
         of_bins = read(cues.OF_BINS, heard, *fresh.shape) * fresh
         of_atoms = product(of_bins.reshape(-1, len(atoms)), atoms).reshape(len(of_bins), -1)
         table = [
@@ -102,24 +106,22 @@ class Voter:
             self._cell_cues.take(cells, axis=1),
         ]
         bearings, sides = np.arctan2(left, ahead) / (2 * np.pi), self._sides.take(cells)
-        ages, voiced = self._framing.ages.take(frame), float(expit(speech.lately[-1]))
-        return Votes(bearings, heights, sides, ages, np.concatenate(table), voiced)
+        voiced = expit(speech.lately[framing.frames - 1 :: framing.frames])
+        return Votes(bearings, heights, sides, ages.take(frame), np.concatenate(table), voiced)
 
     def strongest(self, phases: Spectra, weights: Floats) -> tuple[Floats, float]:
         """The direction [xyz] that suits weights[frame, bin] best, and its coherence."""
         by_group = weights.reshape(len(weights), -1, self._framing.group_size)
-        pooled = self._steering.at_probes(phases, by_group).sum(axis=(0, 1))
+        pooled = self._steering.at_probes(phases, by_group).sum(axis=(0, 1))[None]
         responses = self._steering.on_grid(pooled / (weights.sum() + 1e-3))
         _, directions, coherence, _ = self._grid.peaks(responses)
         return directions[:, 0], coherence.item()
 
-    def _agreement(
-        self, frame: NDArray[np.intp], fresh_bins: Floats, responses: Floats
-    ) -> tuple[Floats, Floats]:
-        """From each vote's response at each one's cell, `nearby_bins` and `suited_bins`."""
-        company = self._company.take(frame, axis=0).take(frame, axis=1)
-        at_best = responses.diagonal() + 1e-6
-        return fresh_bins.dot(company), (fresh_bins / at_best).dot(responses * company)
+    def _active(self, fresh_bins: Floats) -> NDArray[np.intp]:
+        """Flat indices of each period's largest of fresh_bins[frame, atom]."""
+        by_period = fresh_bins.reshape(-1, self._framing.frames * fresh_bins.shape[1])
+        starts = np.arange(0, by_period.size, by_period.shape[1])[:, None]
+        return (starts + by_period.argsort()[:, -self.capacity :]).ravel()
 
     def _survey(self) -> tuple[Floats, Floats]:
         """Which way each cell lies from broadside, and its cues."""

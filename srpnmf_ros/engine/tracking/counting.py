@@ -13,7 +13,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.engine.frontend.votes import LEAN
@@ -30,11 +29,10 @@ if TYPE_CHECKING:
 DECISIVE = 30.0  # in log odds; more changes nothing, and could overflow
 CERTAIN = 0.9999  # so that more sure peaks than `max_sources` still leave a posterior
 TYPICAL_ERROR = 2 / 360  # turns
+VAGUEST = 3.0  # the log of the most by which an error exceeds that
 MOUNTING_ERROR = 0.8 / 360  # turns; how well anyone knows which way an array points
 UNLIKELY = 0.025  # a peak that is less likely to be a source is left out
-REST = 0.25  # s for which settled peaks only keep their course, which spares a third of the work
-DOUBT = 0.2  # a talker's probability within this of 0 or 1 is settled
-SURPRISE = 0.8  # weight of votes that is news, unless an active talker wins it
+NEWS = 8.0  # weight of votes a second; less is only the trickle of strays
 
 
 class Peak(NamedTuple):
@@ -45,6 +43,8 @@ class Peak(NamedTuple):
     stddev: float  # turns
     active: bool
     sound: float = 0.0  # the chance that it is a real source, but not speech
+    heard: bool = False  # it won votes in the latest period
+    moving: bool = False
 
 
 class Verdict(NamedTuple):
@@ -81,40 +81,13 @@ class Counter:
         self._mixture, self._network = mixture, Recurrent(model.peaks, PEAKS)
         self._prior = Prior(model.prior)
         self._support, self._nested = Support(mixture), NestedEvidence(mixture)
-        self._peaks: list[Peak] = []  # as last judged, and then when and where
-        self._judged, self._centres = 0.0, mixture.centres.copy()
+        self._judged = 0.0  # s
         self._walked = np.zeros(PEAKS, np.float32)  # turns, while heard and without a stop
-        self._walking = False
 
     def weigh(self, method: str) -> list[Peak]:
         """The peaks that may be talkers or other sounds, the likeliest talker first."""
         mixture = self._mixture
-        if self._is_settled():
-            moves = (mixture.centres - self._centres).tolist()
-            moved = dict(zip(mixture.serials, moves, strict=True))
-            return [
-                peak._replace(bearing=peak.bearing + moved[peak.serial])
-                for peak in self._peaks
-                if peak.serial in moved
-            ]
-        self._peaks = self._judge(method)
-        self._judged, self._centres = mixture.now, mixture.centres.copy()
-        return self._peaks
-
-    def _is_settled(self) -> bool:
-        """Whether the last verdicts stand: nobody walks or is in doubt, and nothing is new."""
-        mixture = self._mixture
-        if mixture.now - self._judged > REST or not self._peaks:
-            return False
-        if any(DOUBT < peak.probability < 1 - DOUBT for peak in self._peaks) or self._walking:
-            return False
-        expected = {peak.serial for peak in self._peaks if peak.active and peak.probability > 0.5}
-        news = zip(mixture.serials, mixture.news.tolist(), strict=True)
-        heard = {serial for serial, weight in news if weight >= SURPRISE}
-        return heard <= expected and bool(heard) == bool(expected)  # a silence is news too
-
-    def _judge(self, method: str) -> list[Peak]:
-        mixture = self._mixture
+        elapsed, self._judged = mixture.now - self._judged, mixture.now
         fit = mixture.refit()
         if fit is None:
             return []
@@ -124,26 +97,22 @@ class Counter:
         verdict = Verdict(*self._network(self._support.cues(fit), fit.same))
         posterior = self._posterior(fit, evidence, verdict)
         _, _, sound, talker = posterior * (CERTAIN * (mixture.masses > 0))
-        self._prior.remember(sound, talker, mixture.now - self._judged)
-        # A still talker's peak may drift off in a pause, but one who has walked goes on.
-        walkers = self._walkers(fit, heard=verdict.active > 0)
-        heights, shifts = Reading.of(fit._replace(walks=fit.walks * ~walkers)).corrected(verdict)
-        self._walking = bool(talker.dot(walkers) > 0.5)
-        stddev = np.hypot(TYPICAL_ERROR * np.exp(np.minimum(verdict.spread, 3)), MOUNTING_ERROR)
-        columns = talker, sound, mixture.centres + shifts, heights, stddev, verdict.active
-        rows = zip(mixture.serials, np.array(columns).T.tolist(), strict=True)
-        peaks = [
-            Peak(talker, serial, bearing, height, spread, active > 0, sound)
-            for serial, (talker, sound, bearing, height, spread, active) in rows
-            if talker + sound > UNLIKELY
-        ]
-        return sorted(peaks, reverse=True)
+        self._prior.remember(sound, talker, elapsed)
 
-    def _walkers(self, fit: Fit, heard: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Which peaks have kept moving while their votes came in."""
-        rates, elapsed = self._mixture.rates, self._mixture.now - self._judged
-        self._walked = (self._walked + rates * heard * elapsed) * (fit.same & (abs(rates) > STROLL))
-        return abs(self._walked) > BESIDE
+        active, moving = verdict.active > 0, abs(mixture.rates) > STROLL
+        self._walked = (self._walked + mixture.rates * active * elapsed) * (fit.same & moving)
+        # A still talker's peak may drift off in a pause, but one who has walked goes on.
+        drifts = fit.walks * (abs(self._walked) <= BESIDE)
+        heights, shifts = Reading.of(fit)._replace(walk=drifts).corrected(verdict)
+        stddev = np.hypot(
+            TYPICAL_ERROR * np.exp(np.minimum(verdict.spread, VAGUEST)), MOUNTING_ERROR
+        )
+        heard = fit.masses[:, 0] > NEWS * mixture.period
+        fields = mixture.centres + shifts, heights, stddev, active, sound, heard, moving
+        peaks = map(Peak, talker.tolist(), mixture.serials, *(each.tolist() for each in fields))
+        return sorted(
+            (each for each in peaks if each.probability + each.sound > UNLIKELY), reverse=True
+        )
 
     def _posterior(self, fit: Fit, evidence: Floats, verdict: Verdict) -> Floats:
         """[kind, peak], from each kind's likelihood over that of clutter."""

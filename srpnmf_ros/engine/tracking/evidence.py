@@ -37,12 +37,11 @@ class NestedEvidence:
         self._mixture = mixture
         self._corrections: dict[int, float] = {}  # by the peak's serial
         self._run: Iterator[bool] = iter(())
-        self._wait = 0
+        self._due = 0.0  # s
 
     def refine(self, fit: Fit, evidence: Floats) -> Floats:
-        self._wait -= 1
-        if not any(list(islice(self._run, NESTED_ROUNDS))) and self._wait <= 0:
-            self._wait = round(NESTED_INTERVAL / self._mixture.period)
+        if not any(list(islice(self._run, NESTED_ROUNDS))) and self._mixture.now >= self._due:
+            self._due = self._mixture.now + NESTED_INTERVAL
             self._run = self._start(fit, evidence)
         serials = self._mixture.serials
         self._corrections = {each: self._corrections.get(each, 0.0) for each in serials}

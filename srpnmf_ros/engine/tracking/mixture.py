@@ -1,7 +1,7 @@
 """The window's votes as a mixture: Laplacian peaks, each free to walk, over a flat background.
 
-Bearings are in turns, so that wrapping is rounding. Each period takes one step of
-expectation-maximisation from the last period's fit, which makes a peak a track as well.
+Bearings are in turns, so that wrapping is rounding. Each refit takes one step of
+expectation-maximisation from the last fit, which makes a peak a track as well.
 """
 
 import math
@@ -17,6 +17,7 @@ from srpnmf_ros.engine.tracking.window import Window
 
 PEAKS = 8
 BINS = 72  # of the histogram in which new peaks are sought
+SEED_WIDTH = 6 / 360  # turns over which unexplained votes pool
 SEED_TIME = 0.6  # s over which unexplained votes gather into a new peak
 FIT_TIME = 1.3  # s over which a walk is taken to be steady
 WALK_RATE = 25 / 360  # turns/s: the prior's spread for one who walks
@@ -30,6 +31,7 @@ STROLL = 8 / 360  # turns/s; a slower peak may only be settling
 SYLLABLE = 1.5  # weight; less is too little to tell a walk by
 NEWCOMER = 1.2  # s; an older peak has shown whether it walks
 EMPTY = 0.5  # weight; half of one sure vote
+LEAST_BACKGROUND = 0.2  # weight, so that a vote far from every peak can still be a stray
 SAME_PEAK = 9 / 360  # turns; nearer than two heads side by side at 2 m
 BESIDE = 20 / 360  # turns; how far a walker gets in a pause between words
 
@@ -72,7 +74,6 @@ class Mixture:
         self._paths = np.zeros((2, PEAKS), np.float32)
         self.centres, self.rates = self._paths  # turns now, and turns/s
         self.masses = np.zeros(PEAKS, np.float32)
-        self.news = np.zeros(PEAKS, np.float32)  # the weight that each has won since the last fit
         self.now = 0.0  # s
         self._fitted = -math.inf  # s
         self.born = np.zeros(PEAKS)  # s
@@ -86,7 +87,7 @@ class Mixture:
         self._powers = np.vander(-self.ages, 3, increasing=True).astype(np.float32)
         self._times = self._powers[:, :2].T.repeat(votes, axis=1)
         bins = np.arange(BINS) / BINS
-        self._smoothing = laplacians(around(bins[:, None] - bins), 1.2 / BINS)
+        self._smoothing = laplacians(around(bins[:, None] - bins), SEED_WIDTH)
         self._ones = np.ones(votes, np.float32)  # a product sums faster than `sum` does
         self._all_peaks = np.ones(PEAKS, np.float32)
         self._same = np.eye(PEAKS, dtype=np.float32)
@@ -96,7 +97,6 @@ class Mixture:
         owners = self._shares + 1e-20  # a vote that is nobody's goes with the mean
         turns, lifts = shifts.dot(owners) / self._all_peaks.dot(owners)
         self.centres += shifts[0]
-        self.news[:] = np.inf  # only a refit tells the next call whose votes are whose
         self.window.bearings += turns.reshape(self.window.bearings.shape)
         self.window.heights += lifts.reshape(self.window.heights.shape)
 
@@ -109,15 +109,13 @@ class Mixture:
         self._unexplained *= math.exp(-periods * self.period / SEED_TIME)
 
     def add(self, votes: Votes, headings: Floats | float) -> None:
-        """Take this period's votes. Those that no peak explains may start one."""
+        """Take the new periods' votes. Those that no peak explains may start one."""
         bearings, weights, widths = votes.bearings + headings, votes.weights, votes.widths
         heights = laplacians(around(bearings - self.centres[:, None]), widths)
         background = self._background * widths
         intensity = self.masses.dot(heights) / 2 + background
-        per_intensity = weights / intensity
-        self.news += self.masses / 2 * heights.dot(per_intensity)
         self.window.add(votes, bearings, intensity)
-        stray = background * per_intensity
+        stray = background * weights / intensity
         bins = np.rint(bearings * BINS).astype(np.intp) % BINS
         self._unexplained += np.bincount(bins, stray, BINS)
         gathered = self._smoothing.dot(self._unexplained)
@@ -144,7 +142,6 @@ class Mixture:
         else:
             self.masses[peak], self.born[peak] = mass, self.now
             self.serials[peak] += PEAKS
-        self.news[peak] = mass
         self._paths[:, peak] = centre, rate
         return True
 
@@ -161,7 +158,7 @@ class Mixture:
 
     def refit(self) -> Fit | None:
         """None if the window holds next to nothing."""
-        window, self.news[:] = self.window, 0
+        window = self.window
         totals = window.weights.dot(self._ones)
         total = sum(totals.tolist())
         if total < EMPTY:
@@ -196,7 +193,7 @@ class Mixture:
 
         mass, _, precision, _ = by_period.sum(axis=2)
         self.masses = mass * (mass > 1e-3)
-        self._background = (max(total - sum(mass.tolist()), 0) + 0.2) / self._span
+        self._background = (max(total - sum(mass.tolist()), 0) + LEAST_BACKGROUND) / self._span
         per_mass = np.reciprocal(mass + 1e-3)
         traits = product(window.traits, claims.T) * per_mass
         gains = -np.log(1.000001 - shares).dot(weights)
@@ -234,9 +231,10 @@ class Mixture:
         now = around(self.centres[:, None] - self.centres)
         apart = np.abs(now) + self._same
         for kept, lost in zip(*(apart < SAME_PEAK).nonzero(), strict=True):
+            if not 0 < self.masses[lost] <= self.masses[kept]:
+                continue
             before = now[kept, lost] - self.rates[kept] + self.rates[lost]
-            together = abs(before) < SAME_PEAK or self._is_new(lost)
-            if together and self.masses[kept] >= self.masses[lost] > 0:
+            if abs(before) < SAME_PEAK or self._is_new(lost):
                 self.masses[kept] += self.masses[lost]
                 self.masses[lost] = 0
                 self.serials[lost] += PEAKS

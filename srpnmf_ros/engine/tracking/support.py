@@ -11,16 +11,26 @@ from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.engine.network import Cues, read
-from srpnmf_ros.engine.tracking.mixture import PEAKS, Fit, Mixture, laplacians
+from srpnmf_ros.engine.tracking.mixture import PEAKS, Fit, Mixture, around, laplacians
 from srpnmf_ros.engine.tracking.window import TRAITS
 
 SPANS = {"now": 0.12, "syllable": 0.35, "phrase": 1.0, "window": math.inf}  # s
 GROWN = 3.0  # s, after which a peak's age says no more
+LONG_REST = 0.5  # s, likewise for the time since the last look
 HINDSIGHT = 0.25  # s; speech is often plain only this long after its onset, which has the votes
 USUAL_PERIOD = 0.1  # s; masses are scaled to it
 SMALL = 3e-3  # an amount that is as good as none
-# Turns from a source at which its clutter lies, and how widely: shoulders, skirts, the far wall.
-CLUTTER_AT, CLUTTER_WIDTH = np.array([[0, 0, 180], [10, 30, 15]], "f4")[:, :, None, None] / 360
+STRAYS = 0.3  # weight; a period with so little is nobody's
+# Degrees from a source at which clutter lies, and how widely. Two sources blend between them.
+CLUTTER = {
+    "shoulders": (0, 10),
+    "skirts": (0, 30),
+    "opposite": (180, 15),
+    "left": (40, 20),
+    "right": (-40, 20),
+}
+_AT, _WIDTH = np.array(list(CLUTTER.values()), np.float32).T[:, :, None, None] / 360
+_OTHERS = 1 - np.eye(PEAKS, dtype=np.float32)
 # Traits whose sign is hidden, so that an array hears the same when it is mounted upside down.
 MIRRORED = np.isin(TRAITS, ["height", "side"])[:, None]
 
@@ -34,6 +44,7 @@ class History(NamedTuple):
     shares: Floats  # of the totals
     voiced: Floats  # the chance that anyone had just spoken
     confirmed: Floats  # the same, with hindsight
+    plainness: Floats  # minus the log of the doubt in that, which tells 0.9 from 0.999
 
 
 class Standing(NamedTuple):
@@ -43,9 +54,7 @@ class Standing(NamedTuple):
     masses: Floats
     rates: Floats  # turns/s
     gains: Floats  # in the votes' log likelihood, for having the peak
-    shoulders: Floats  # the others' mass close by
-    skirts: Floats  # and farther off
-    opposite: Floats
+    near: dict[str, Floats]  # the mass of the others whose `CLUTTER` it may be
     ages: NDArray[np.float64]  # s
     rest: float  # s since the last look at them
     window: float  # s
@@ -61,6 +70,7 @@ SERIES: Cues[History] = {
     "spoken": lambda past: past.spoken,
     "unspoken": lambda past: np.abs(past.masses - past.spoken),
     "confirmed": lambda past: past.masses * past.confirmed,
+    "plain": lambda past: past.masses * past.plainness,
     "voiced": lambda past: past.voiced,
 }
 
@@ -68,15 +78,17 @@ AMOUNTS: Cues[Standing] = {
     "best_mass": lambda peak: peak.history.masses.max(axis=0),
     "best_share": lambda peak: peak.history.shares.max(axis=0),
     "best_spoken": lambda peak: peak.history.spoken.max(axis=0),
-    "shoulders": lambda peak: peak.shoulders,
-    "skirts": lambda peak: peak.skirts,
-    "opposite": lambda peak: peak.opposite,
+    "best_plain": lambda peak: (peak.history.shares * peak.history.plainness).max(axis=0),
+    "shoulders": lambda peak: peak.near["shoulders"],
+    "skirts": lambda peak: peak.near["skirts"],
+    "opposite": lambda peak: peak.near["opposite"],
+    "between": lambda peak: np.minimum(peak.near["left"], peak.near["right"]),
     "strongest": lambda peak: max(peak.masses.tolist()),  # of all the peaks
     "echoing": lambda peak: _echoing(peak.history.masses, peak.masses),
     "speed": lambda peak: np.abs(peak.rates),
     "distinctness": lambda peak: np.maximum(peak.gains, 0) / (peak.masses + 0.1),
     "age": lambda peak: np.minimum(peak.ages, GROWN),
-    "rest": lambda peak: min(peak.rest, 0.5),
+    "rest": lambda peak: min(peak.rest, LONG_REST),
     "window": lambda peak: peak.window,
 }
 
@@ -115,20 +127,12 @@ class Support:
         masses = by_span[list(SPANS).index("window"), list(SERIES).index("mass")]
         rest, self._looked = mixture.now - self._looked, mixture.now
 
-        shoulders, skirts, opposite = laplacians(fit.apart - CLUTTER_AT, CLUTTER_WIDTH) @ masses
+        offsets = around(mixture.centres[:, None] - mixture.centres - _AT)
+        near = dict(zip(CLUTTER, (laplacians(offsets, _WIDTH) * _OTHERS) @ masses, strict=True))
         gains = fit.gains * (USUAL_PERIOD / mixture.period / len(history.masses))
         ages = mixture.now - mixture.born
         standing = Standing(
-            history,
-            masses,
-            mixture.rates,
-            gains,
-            shoulders,
-            skirts,
-            opposite,
-            ages,
-            rest,
-            mixture.ages[-1],
+            history, masses, mixture.rates, gains, near, ages, rest, mixture.ages[-1]
         )
         amounts = np.concatenate([*by_span, read(AMOUNTS, standing, PEAKS)])
         traits = np.where(MIRRORED, np.abs(fit.traits), fit.traits)
@@ -138,8 +142,8 @@ class Support:
     def _history(self, fit: Fit) -> History:
         scale, voiced = USUAL_PERIOD / self._mixture.period, self._mixture.window.voiced
         masses, totals = fit.masses.T * scale, fit.totals[:, None] * scale
-        confirmed = voiced.take(self._later).max(axis=0)
-        shares = masses / (totals + 0.3)
+        confirmed = voiced.take(self._later).max(axis=0)[:, None]
+        spoken, shares = fit.spoken.T * scale, masses / (totals + STRAYS)
         return History(
-            masses, fit.spoken.T * scale, totals, shares, voiced[:, None], confirmed[:, None]
+            masses, spoken, totals, shares, voiced[:, None], confirmed, -np.log1p(-confirmed)
         )

@@ -38,7 +38,10 @@ class Track:
         self._seat, self._has_walked = Seat(self.ray, view), False
         self._miss = 0.0  # radians by which the peak is off the seat, unless the seat has followed
 
-    def update(self, peak: Peak, time: float, view: Viewpoint, mixture: Mixture) -> None:
+    def update(
+        self, peak: Peak, time: float, seconds: float, view: Viewpoint, mixture: Mixture
+    ) -> None:
+        """Take its peak after so many more `seconds` of sound."""
         seat, resumes = self._seat, peak.serial != self.peak.serial or not self.peak.active
         self.peak, self.reported = peak, time
         self._direction = view.direction(peak.bearing, peak.height)
@@ -48,13 +51,13 @@ class Track:
             return
         if resumes and self._miss <= ASTRAY:
             self._onset = time
-        self._spoken += mixture.period
+        self._spoken += seconds
         self._miss = abs(math.remainder(azimuth_of(self.ray) - expected, math.tau)) - 2 * doubt
         if self._miss > ASTRAY:
             if self.is_doubtful(time):
                 return
             seat.stayed, self._has_walked, self._miss = 0.0, True, 0.0
-        seat.confirm(self.ray, view, mixture.period)
+        seat.confirm(self.ray, view, seconds)
         if view.origin is not None and seat.place.is_due(time):
             bearing, error = sharp_bearing(mixture, peak.bearing)
             if error < VAGUE:

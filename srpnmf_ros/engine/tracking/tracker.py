@@ -1,6 +1,7 @@
 """The tracker's stages, in order."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -36,30 +37,33 @@ class Tracker:
         period = settings["period"]
         periods = round(settings["window"] / period)
         self.mixture = Mixture(periods, period, self._capacity, mount.one_sided)
-        self.counter = Counter(self.mixture, self._model)
+        self._counter = Counter(self.mixture, self._model)
         self.view, self._masks = Viewpoint(mount), Masks()
         self._talkers, self._sounds = Identities(self._new_id), Identities(self._new_id)
         self._others = OtherSounds()
-        self._peaks: list[Peak] = []
+        self.peaks: list[Peak] = []  # as last weighed, masked ones included
+        self._heard_for = period  # s of sound that are new in this estimate
         self._posed = 0.0  # s; when the pose was last known
 
     def follow(
         self,
-        period: Period,
+        periods: Sequence[Period],
         votes: Votes | None,
         hum: Hum | None,
         mount: Mount,
         pose: Pose | None,
         settings: Settings,
     ) -> Estimate:
-        """`pose` is the array's at the period's end."""
-        time, elapsed = period.time, (1 + period.skipped) * self.mixture.period
+        """The estimate after consecutive periods. `pose` is the array's at their end."""
+        period, steps = periods[-1], periods[0].skipped + len(periods)
+        time, elapsed = period.time, steps * self.mixture.period
+        self._heard_for = len(periods) * self.mixture.period
         view = self._move(mount, pose, time, elapsed)
-        self.mixture.advance(1 + period.skipped)
+        self.mixture.advance(steps)
         if votes:
             self.mixture.add(votes, view.heading - view.turn / elapsed * votes.ages)
-        self._peaks = self.counter.weigh(settings["counting.evidence"])
-        peaks = self._others.with_hum(self._peaks, hum, view.heading)
+        self.peaks = self._counter.weigh(settings["counting.evidence"])
+        peaks = self._others.with_hum(self.peaks, hum, view.heading)
         peaks = self._masks.visible(peaks, view, settings)
         posterior = count_posterior(peaks, settings["counting.max_sources"])
         count = posterior.index(max(posterior))
@@ -86,7 +90,7 @@ class Tracker:
         view, serials = self.view, self.mixture.serials
         tracks = self._sounds.by_serial | self._talkers.by_serial
         turns, lifts = [0.0] * len(serials), [0.0] * len(serials)
-        for peak in self._peaks:
+        for peak in self.peaks:
             if peak.serial not in serials or peak.probability + peak.sound < NEGLIGIBLE:
                 continue
             index = serials.index(peak.serial)
@@ -111,7 +115,7 @@ class Tracker:
             return ()
         tracks = identities.match(peaks, time, self.view, settings["id_memory"])
         for track, peak in zip(tracks, peaks, strict=True):
-            track.update(peak, time, self.view, self.mixture)
+            track.update(peak, time, self._heard_for, self.view, self.mixture)
         return tuple([track.source(self.view) for track in tracks])
 
     def _new_id(self) -> int:

@@ -18,9 +18,10 @@ class Window:
 
     def __init__(self, periods: int, period: float, votes: int) -> None:
         self.ages = (np.arange(periods, dtype=np.float32) + 0.5) * period  # s
+        self.newest = 1  # how many periods came with the last advance
         self.voiced = np.zeros(periods, np.float32)
         self._table = np.zeros((len(NAMES), periods, votes), np.float32)
-        self._fields, self._cues = np.split(self._table, [len(FIELDS)])
+        self._fields = self._table[: len(FIELDS)]
         self._fields[:] = _NO_VOTE
         # The intensity is the mixture's at the vote, in mass per width.
         self.bearings, self.intensity, self.widths, self.weights, self.heights, _ = self._fields
@@ -35,10 +36,11 @@ class Window:
         row[shift:] = row[:-shift]
         self._fields[:, :periods] = _NO_VOTE
         self.voiced[periods:] = self.voiced[:-periods]
-        self.voiced[:periods] = 0
+        self.voiced[:periods], self.newest = 0, periods
 
     def add(self, votes: Votes, bearings: Floats, intensity: Floats) -> None:
         fields = bearings, intensity, votes.widths, votes.weights, votes.heights, votes.sides
-        self._fields[:, 0, : len(bearings)] = fields
-        self._cues[:, 0, : len(bearings)] = votes.cues
-        self.voiced[0] = votes.voiced
+        periods = len(votes.voiced)
+        rows = np.concatenate([fields, votes.cues]).reshape(len(NAMES), periods, -1)
+        self._table[:, :periods, : rows.shape[2]] = rows[:, ::-1]
+        self.voiced[:periods] = votes.voiced[::-1]

@@ -13,6 +13,7 @@ from srpnmf_ros.acoustics.spectra import Floats, Framing, Spectra
 from srpnmf_ros.engine.frontend.bands import Bands
 from training.chance import Random, between, pick
 from training.clips import SOUNDS, SPEECH, Clips, Use
+from training.monotone import monotone
 from training.synthesis import RATE
 
 PERIOD = 0.1  # s
@@ -26,6 +27,8 @@ def voice(clips: Clips, seed: int) -> Floats:
     random = np.random.default_rng([1, seed])
     seconds = random.uniform(0.25, 1, 5) if random.random() < 0.35 else [5] * 3  # a word or two
     pieces = [_excerpt(clips, SPEECH, random, each) for each in seconds]
+    if random.random() < 0.12:
+        pieces = [monotone(each, random) for each in pieces]
     return _heard(random, _in_a_row(random, pieces, between(random, 0.85, 1.18)))
 
 

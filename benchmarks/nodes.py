@@ -51,7 +51,7 @@ def measure(seconds=30.0):
     yield Row("end of the audio to doa, median", np.median(talking["delays"]), "ms")
     yield Row("the same, 99th percentile", np.quantile(talking["delays"], 0.99), "ms")
 
-    idle = live(quiet, seconds)
+    idle = live(quiet, seconds, with_odas=odas.available())  # a busier machine wakes more cheaply
     share = (idle["capture"] + idle["localization"]) / both
     yield Row("both nodes in a quiet room", share, "× speech")
     yield Row("the engine alone in a quiet room", idle["engine"], CORE)

@@ -38,7 +38,7 @@ scene = Scene(
         Speaker(ljspeech, 30, 20, 1.5, start=19.0, end=21.5, offset=8.0, person="a"),
     ),
     sounds=(
-        Sound(tune, -40, 15, 1.7, start=14.5, loop=False, level_db=-3),
+        Sound(tune, -40, 15, 1.7, start=17.2, loop=False, level_db=-3),
         Sound(knocks, -155, 10, 2.0, start=22.0, loop=False, level_db=-3),
     ),
     duration=24.0,

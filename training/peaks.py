@@ -28,7 +28,7 @@ EPOCHS = 10
 DECAY = 0.1
 ABSENT = 0.002  # the prior; a room's echoes leave few directions without some peak
 FOOLED = 2.0  # how much worse it is to take a sound for a talker than to err otherwise
-WARY = 0.5  # log odds for a sound, since homes hold more kinds of them than the sources do
+WARY = 0.25  # log odds for a sound, since homes hold more kinds of them than the sources do
 SIDE_TASKS = 0.1  # weight of the activity, spread and direction against the kind
 TAILS = 4.0  # degrees of freedom of the errors' t distribution
 COVERED = 0.97  # of the errors lie within two deviations
@@ -86,6 +86,7 @@ class Looks:
 
 def fit_peaks(files: list[Path]) -> tuple[Network, tuple[float, ...]]:
     torch.manual_seed(0)
+    torch.set_num_threads(1)  # the steps are too small to share
     scenes: list[Examples] = list(filter(None, map(load, files)))
     looks, ordinary = Looks(scenes), Looks([each for each in scenes if each.ordinary.any()])
     prior, sample = looks.prior(), slice(None, None, 20)

@@ -156,3 +156,15 @@ def test_a_peaks_support_sums_its_share_of_the_votes():
         assert math.exp(found[name]) == pytest.approx(amount + support.SMALL, rel=1e-3)
     assert found["pitch"] == pytest.approx(np.average(pitch, weights=claims), rel=1e-3)
     assert found["opposite"] > found["skirts"]
+
+
+@pytest.mark.parametrize(("side", "peaks"), [(0.0, 2), (0.8, 1), (-0.8, 1)])
+def test_votes_11_degrees_apart_are_one_peak_only_toward_the_ends_of_a_line(side, peaks):
+    mixture, ones = Mixture(10, 0.1, 6, one_sided=True), np.ones(6, "f4")
+    bearings, table = np.array([40, 51] * 3, "f4") / 360, np.ones((len(cues.NAMES), 6), "f4")
+    votes = Votes(bearings, 0 * ones, side * ones, 0 * ones, table, ones[:1], ones, ones / 360)
+    for _ in range(30):
+        mixture.advance(1)
+        mixture.add(votes, 0.0)
+        mixture.refit()
+    assert np.count_nonzero(mixture.masses > 0.1 * mixture.masses.max()) == peaks

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from srpnmf_ros.acoustics.linear import product
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.engine.frontend.votes import Votes
-from srpnmf_ros.engine.tracking.window import Window
+from srpnmf_ros.engine.tracking.window import TRAITS, Window
 
 PEAKS = 8
 BINS = 72  # of the histogram in which new peaks are sought
@@ -33,6 +33,7 @@ NEWCOMER = 1.2  # s; an older peak has shown whether it walks
 EMPTY = 0.5  # weight; half of one sure vote
 LEAST_BACKGROUND = 0.2  # weight, so that a vote far from every peak can still be a stray
 SAME_PEAK = 9 / 360  # turns; nearer than two heads side by side at 2 m
+FAR_SIDE = 0.7  # the sine from broadside; up to it, a line spreads angles and so SAME_PEAK grows
 BESIDE = 20 / 360  # turns; how far a walker gets in a pause between words
 
 
@@ -79,6 +80,7 @@ class Mixture:
         self.born = np.zeros(PEAKS)  # s
         self.serials = list(range(PEAKS))  # a peak that is replaced gets a new one
         self._background = 1.0  # mass per turn
+        self._sides = np.zeros(PEAKS, np.float32)  # the mean of each peak's votes
         self._unexplained = np.zeros(BINS)
         self._shares = np.zeros((PEAKS, periods * votes), np.float32)  # of the last fit
 
@@ -196,6 +198,7 @@ class Mixture:
         self._background = (max(total - sum(mass.tolist()), 0) + LEAST_BACKGROUND) / self._span
         per_mass = np.reciprocal(mass + 1e-3)
         traits = product(window.traits, claims.T) * per_mass
+        self._sides = traits[TRAITS.index("side")]
         gains = -np.log(1.000001 - shares).dot(weights)
         walks = self.rates * masses.dot(self.ages) * per_mass
         same, self._fitted = self.born <= self._fitted, self.now
@@ -230,11 +233,12 @@ class Mixture:
         """Make one of two peaks that have been together for a second. Crossing ones stay two."""
         now = around(self.centres[:, None] - self.centres)
         apart = np.abs(now) + self._same
-        for kept, lost in zip(*(apart < SAME_PEAK).nonzero(), strict=True):
+        reach = SAME_PEAK / np.sqrt(1 - np.minimum(self._sides**2, FAR_SIDE**2))
+        for kept, lost in zip(*(apart < reach[:, None]).nonzero(), strict=True):
             if not 0 < self.masses[lost] <= self.masses[kept]:
                 continue
             before = now[kept, lost] - self.rates[kept] + self.rates[lost]
-            if abs(before) < SAME_PEAK or self._is_new(lost):
+            if abs(before) < reach[kept] or self._is_new(lost):
                 self.masses[kept] += self.masses[lost]
                 self.masses[lost] = 0
                 self.serials[lost] += PEAKS

@@ -9,5 +9,5 @@ recordings:
   - {azimuth_deg: 30.0, elevation_deg: 20.0, start: 19.0, end: 21.5, person: a}
   duration: 24.0
   sounds:
-  - {azimuth_deg: -40.0, elevation_deg: 15.0, start: 14.5, end: 17.58}
+  - {azimuth_deg: -40.0, elevation_deg: 15.0, start: 17.2, end: 20.28}
   - {azimuth_deg: -155.0, elevation_deg: 10.0, start: 22.0, end: 22.73}

@@ -11,17 +11,17 @@ LEAST = {
     "respeaker": {"f": 0.985, "count_accuracy": 0.96},
     "aira": {"f": 0.97, "count_accuracy": 0.87},
     "sisec": {"f": 0.98, "count_accuracy": 0.9},
-    "leuven": {"f": 0.99, "count_accuracy": 0.97},
-    "rooms-planar": {"f": 0.98, "count_accuracy": 0.93},
-    "rooms-linear": {"f": 0.92, "count_accuracy": 0.79},
+    "leuven": {"f": 0.995, "count_accuracy": 0.98},
+    "rooms-planar": {"f": 0.985, "count_accuracy": 0.95},
+    "rooms-linear": {"f": 0.955, "count_accuracy": 0.87},
     "motion": {"f": 0.99, "count_accuracy": 0.98},
     "traps": {"f": 0.995, "count_accuracy": 0.99},
     "life/household": {"now_f": 0.95, "heard": 0.95, "placed": 0.9},
     "life/own-voice": {"f": 0.98, "count_accuracy": 0.97},
     "life/conversation": {"now_f": 0.98, "same_id": 0.97},
-    "life/field": {"f": 0.91, "count_accuracy": 0.89},
+    "life/field": {"f": 0.93, "count_accuracy": 0.93},
     "life/head": {"f": 0.99, "count_accuracy": 0.97},
-    "life/uneven": {"f": 0.975, "count_accuracy": 0.94},
+    "life/uneven": {"f": 0.985, "count_accuracy": 0.96},
 }
 MOST_FOOLED = 0.07
 

@@ -244,7 +244,7 @@ def test_overload_drops_the_oldest_audio_and_says_so(ros):
 
 def test_talkers_and_other_sounds_each_have_their_topic_and_their_arrows(ros):
     markers, sounds = ros.collect(MarkerArray, "markers"), ros.collect(DoaArray, "other_sounds")
-    node, samples = Running(ros), demo(12, 17)
+    node, samples = Running(ros), demo(16, 21)
     results = node.hear(audio_frames(samples))
     ros.wait(lambda: len(markers) == len(sounds) == len(results), "markers and other sounds")
     assert [each.header for each in sounds] == [each.header for each in results]

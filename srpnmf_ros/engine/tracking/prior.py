@@ -12,8 +12,10 @@ KINDS = ("absent", "clutter", "sound", "talker")
 HARD_WALL = 10.0  # times the odds of clutter opposite a source; real walls outdo simulated ones
 OPPOSITE = 12 / 360  # turns
 FAR_STRONGER = 7.0  # times the mass
-HABIT = 5.0  # odds for staying a sound or a talker; side by side, each takes on some of the other
+HABIT = 5.0  # odds for staying a sound or a talker
 ESTABLISHED = 1.0  # s
+LEAK = 10.0  # more odds for staying a sound while someone talks, whose speech leaks into it
+PROVEN = 2.0  # s as a sound before that; a high voice can pass for one for less
 
 
 class Prior:
@@ -29,9 +31,11 @@ class Prior:
         facing = (abs(fit.apart - 0.5) < OPPOSITE).dot(masses)
         clutter[facing > FAR_STRONGER * masses] *= HARD_WALL
         self._lasted *= fit.same
-        was_sound, was_talker = self._lasted > ESTABLISHED
-        sound[was_sound] *= HABIT
-        sound[was_talker] /= HABIT
+        as_sound, as_talker = self._lasted
+        sound[as_sound > ESTABLISHED] *= HABIT
+        sound[as_talker > ESTABLISHED] /= HABIT
+        if as_talker.any():
+            sound[as_sound > PROVEN] *= LEAK
         return odds
 
     def remember(self, sound: Floats, talker: Floats, elapsed: float) -> None:

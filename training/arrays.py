@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist
 
 from srpnmf_ros.acoustics.geometry import MicArray, Shape, unit_vectors
 from srpnmf_ros.acoustics.spectra import Floats
-from training.chance import Random, between, pick, wander
+from training.random_draws import Random, between, pick, wander
 
 KINDS = {"ring": 47, "scatter": 6, "pair": 10, "line": 16, "upright": 4, "solid": 5, "head": 12}
 FEW_MICROPHONES = {"ring": 36, "short pair": 26, "pair": 6, "line": 32}

@@ -13,7 +13,7 @@ import soundfile
 from scipy.signal import resample_poly
 
 from srpnmf_ros.acoustics.spectra import Floats
-from training.chance import Random, pick
+from training.random_draws import Random, pick
 from training.sources import Corpus
 from training.synthesis import GENERATORS, RATE, Band, faster
 

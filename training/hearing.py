@@ -11,7 +11,7 @@ from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.frontend.front_end import FrontEnd
 from srpnmf_ros.engine.frontend.votes import Votes
 from srpnmf_ros.engine.network import Network
-from srpnmf_ros.engine.rest import most_together
+from srpnmf_ros.engine.resting import most_together
 from training.cache import load
 from training.scenes import Actor
 from training.speech_tracks import PERIOD

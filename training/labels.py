@@ -16,8 +16,8 @@ from srpnmf_ros.engine.tracking.mixture import PEAKS, Fit, Mixture, around
 from srpnmf_ros.engine.tracking.prior import KINDS
 from srpnmf_ros.engine.tracking.support import Support
 from training.cache import load
-from training.chance import Random
 from training.hearing import Hearing
+from training.random_draws import Random
 from training.scenes import Actor
 from training.speech_tracks import PERIOD
 

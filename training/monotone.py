@@ -5,7 +5,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import istft, stft
 
 from srpnmf_ros.acoustics.spectra import TINY, Floats, Spectra
-from training.chance import Random, between, wander
+from training.random_draws import Random, between, wander
 from training.synthesis import RATE
 
 FRAME = 512  # samples

@@ -10,7 +10,7 @@ import numpy as np
 from srpnmf_ros.engine.frontend.speech import DILATIONS, REGIONS, TAPS
 from srpnmf_ros.engine.model import Model
 from srpnmf_ros.engine.network import Network
-from srpnmf_ros.engine.rest import most_together
+from srpnmf_ros.engine.resting import most_together
 from training import hearing, labels, peaks, scenes, speech, speech_tracks, trust
 from training.cache import Step, load
 from training.clips import Clips, Use
@@ -44,7 +44,7 @@ class Recipe:
             "training/sources.*",
             "training/clips.py",
             "training/synthesis.py",
-            "training/chance.py",
+            "training/random_draws.py",
         ]
         step = Step(self.cache, "clips", code)
         clips = Clips(step.folder)
@@ -75,7 +75,7 @@ class Recipe:
         return Model(speech_network, trust_network, *peaks.fit_peaks(examples)), checked
 
     def scenes(self, clips: Clips) -> tuple[Step, list[Path]]:
-        code = ["training/scenes.py", "training/casts.py", "training/arrays.py"]
+        code = ["training/scenes.py", "training/scene_casts.py", "training/arrays.py"]
         step = Step(
             self.cache, "scenes", code, clips.folder.name, self.sizes.checks, self.sizes.scenes
         )

@@ -18,9 +18,9 @@ from srpnmf_ros.evaluation.render import TALKER_RMS, render
 from srpnmf_ros.evaluation.room import Room
 from srpnmf_ros.evaluation.scene import Scene, Sound, Speaker
 from training.arrays import FEW_MICROPHONES, KINDS, as_described, degraded, random_array
-from training.casts import LONG_VOICES, Casting, Source
-from training.chance import Random, between, pick
 from training.clips import Clips, Use
+from training.random_draws import Random, between, pick
+from training.scene_casts import LONG_VOICES, Casting, Source
 from training.speech_tracks import PERIOD
 from training.synthesis import RATE
 

@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.engine.frontend.bands import BAND_EDGES, BANDS, Levels
 from srpnmf_ros.engine.frontend.speech import REGIONS
-from training.chance import Random, between, pick, wander
+from training.random_draws import Random, between, pick, wander
 from training.speech_tracks import FRAMES, PERIOD, PERIODS
 
 CENTRES = (BAND_EDGES[1:] + BAND_EDGES[:-1]).astype(np.float32) / 2  # Hz

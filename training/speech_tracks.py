@@ -11,9 +11,9 @@ from scipy import fft
 
 from srpnmf_ros.acoustics.spectra import Floats, Framing, Spectra
 from srpnmf_ros.engine.frontend.bands import Bands
-from training.chance import Random, between, pick
 from training.clips import SOUNDS, SPEECH, Clips, Use
 from training.monotone import monotone
+from training.random_draws import Random, between, pick
 from training.synthesis import RATE
 
 PERIOD = 0.1  # s

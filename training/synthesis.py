@@ -9,7 +9,7 @@ from scipy import fft
 from scipy.signal import istft, oaconvolve, stft
 
 from srpnmf_ros.acoustics.spectra import Floats
-from training.chance import Random, between, pick, wander
+from training.random_draws import Random, between, pick, wander
 
 RATE = 16000
 LENGTH = 4 * RATE

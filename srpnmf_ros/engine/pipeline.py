@@ -9,7 +9,7 @@ from srpnmf_ros.config.settings import Settings
 from srpnmf_ros.engine.estimate import Estimate
 from srpnmf_ros.engine.frontend.front_end import FrontEnd
 from srpnmf_ros.engine.model import Model
-from srpnmf_ros.engine.rest import Rest, keeps_still
+from srpnmf_ros.engine.resting import Rest, keeps_still
 from srpnmf_ros.engine.tracking.tracker import Tracker
 
 

@@ -13,7 +13,7 @@ from rclpy.serialization import deserialize_message
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.nodes import cdr
 from srpnmf_ros.nodes.base import QUEUE_DEPTH, BaseNode
-from srpnmf_ros.nodes.internals import Doorbell, waiting
+from srpnmf_ros.nodes.rclpy_private import Doorbell, waiting
 
 OUR_TYPE = "srpnmf_ros/msg/AudioFrame"
 

@@ -21,7 +21,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from srpnmf_ros.config.node_parameters import NODES
 from srpnmf_ros.errors import InputError, unknown
-from srpnmf_ros.nodes import MUTE_VARIABLE, REFUSED, internals
+from srpnmf_ros.nodes import MUTE_VARIABLE, REFUSED, rclpy_private
 from srpnmf_ros.nodes.diagnostics import ERROR, OK, WARN, Reporter, Status
 from srpnmf_ros.nodes.parameters import declare_all
 
@@ -47,8 +47,8 @@ class BaseNode(LifecycleNode):
 
     def __init__(self, kind: str) -> None:
         super().__init__(kind)
-        internals.survive_impossible_transitions(self)
-        internals.regroup_clock(self, Unattended())  # a simulator ticks 1000 times a second
+        rclpy_private.survive_impossible_transitions(self)
+        rclpy_private.regroup_clock(self, Unattended())  # a simulator ticks 1000 times a second
         self.hardware_id = ""
         self._definitions = NODES[kind]
         self.values = declare_all(self, kind)
@@ -95,7 +95,7 @@ class BaseNode(LifecycleNode):
     def subscription(
         self, kind: type, topic: str, qos: QoSProfile, overridable: bool = True, raw: bool = False
     ) -> Any:
-        """A subscription that wakes nobody: read it with `internals.waiting` in a step."""
+        """A subscription that wakes nobody: read it with `rclpy_private.waiting` in a step."""
         create = partial(self.create_subscription, kind, topic, _ignore, qos, raw=raw)
         if overridable:
             return self._overridable(create, topic)
@@ -103,7 +103,7 @@ class BaseNode(LifecycleNode):
 
     def now_ns(self) -> int:
         """The ROS time. Unlike `get_clock`, this keeps up with /clock."""
-        internals.update_clock(self)
+        rclpy_private.update_clock(self)
         return self.get_clock().now().nanoseconds
 
     def report(self) -> None:
@@ -196,7 +196,7 @@ class BaseNode(LifecycleNode):
         except Exception as error:  # rclpy's have no common base
             raise InputError(f"Can't set up topic {topic!r}: {error}") from None
         prefix = f"qos_overrides.{self.resolve_topic_name(topic)}.{type(entity).__name__.lower()}"
-        for name in internals.given_parameters(self):
+        for name in rclpy_private.given_parameters(self):
             if name.startswith(f"{prefix}.") and not self.has_parameter(name):
                 policies = self.get_parameters_by_prefix(prefix)
                 raise unknown("QoS override", name, (f"{prefix}.{each}" for each in policies))

@@ -19,7 +19,7 @@ from srpnmf_ros.msg import AudioFrame
 from srpnmf_ros.nodes import cdr
 from srpnmf_ros.nodes.base import LONGEST_STEP, QUEUE_DEPTH, BaseNode
 from srpnmf_ros.nodes.diagnostics import ERROR, OK, WARN, Status, fault_status
-from srpnmf_ros.nodes.outlet import AudioOutlet
+from srpnmf_ros.nodes.host_only import AudioOutlet
 
 LIVE_DEPTH = 50  # messages; 5 s
 GAP_SHOWN = 5.0  # s for which a gap is a warning

@@ -10,7 +10,7 @@ from rclpy.parameter import Parameter
 
 from srpnmf_ros.config.node_parameters import NODES, is_for_other_node, is_known
 from srpnmf_ros.config.settings import Setting
-from srpnmf_ros.nodes.internals import given_parameters
+from srpnmf_ros.nodes.rclpy_private import given_parameters
 
 
 def declare_all(node: Node, kind: str) -> dict[str, Any]:

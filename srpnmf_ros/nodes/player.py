@@ -16,7 +16,7 @@ from srpnmf_ros.nodes import BAG_HEADING, RESEND_WAIT
 from srpnmf_ros.nodes.base import LONGEST_STEP, BaseNode
 from srpnmf_ros.nodes.conversions import MESSAGES, pose_message
 from srpnmf_ros.nodes.diagnostics import OK, WARN
-from srpnmf_ros.nodes.internals import given_parameters
+from srpnmf_ros.nodes.rclpy_private import given_parameters
 
 # A file starts this long after its last new subscriber. DDS may need over 3 s to connect
 # a node that has just started, and those who read its results should get the beginning too.

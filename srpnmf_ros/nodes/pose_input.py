@@ -20,7 +20,7 @@ from srpnmf_ros.nodes.audio_topic import from_any_publisher, message_class
 from srpnmf_ros.nodes.base import QUEUE_DEPTH, BaseNode
 from srpnmf_ros.nodes.conversions import pose_in
 from srpnmf_ros.nodes.diagnostics import OK, WARN, Status
-from srpnmf_ros.nodes.internals import waiting
+from srpnmf_ros.nodes.rclpy_private import waiting
 
 
 class PoseInput:

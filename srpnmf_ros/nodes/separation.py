@@ -13,13 +13,13 @@ from srpnmf_ros.nodes.audio_input import AudioInput
 from srpnmf_ros.nodes.base import BaseNode
 from srpnmf_ros.nodes.conversions import MESSAGES
 from srpnmf_ros.nodes.diagnostics import OK, Status
-from srpnmf_ros.nodes.outlet import AudioOutlet
+from srpnmf_ros.nodes.host_only import AudioOutlet
 from srpnmf_ros.nodes.separation_guide import Guide
 from srpnmf_ros.nodes.separation_outputs import DEPTH, Humans, SpeechTopic, voice_message
-from srpnmf_ros.separation.floor import Floor
 from srpnmf_ros.separation.frames import RATE
 from srpnmf_ros.separation.pipeline import Voice
 from srpnmf_ros.separation.recording import VoiceStream
+from srpnmf_ros.separation.turn_taking import Floor
 
 
 class SeparationNode(BaseNode):

@@ -11,7 +11,7 @@ from srpnmf_ros.engine.estimate import Estimate, Source
 from srpnmf_ros.io.stream import NS, Block
 from srpnmf_ros.io.transforms import stamp_of
 from srpnmf_ros.msg import Doa, DoaArray
-from srpnmf_ros.nodes import internals
+from srpnmf_ros.nodes import rclpy_private
 from srpnmf_ros.nodes.base import QUEUE_DEPTH, START_GRACE, BaseNode
 from srpnmf_ros.nodes.diagnostics import ERROR, OK, WARN, Status
 from srpnmf_ros.separation.separator import STALE
@@ -31,7 +31,7 @@ class _Directions:
 
     def take(self) -> bool:
         """Whether any have come."""
-        messages = list(internals.waiting(self.subscription))
+        messages = list(rclpy_private.waiting(self.subscription))
         for message in messages:
             stamp_ns = stamp_of(message, 0)
             period_ns, self._latest_ns = stamp_ns - self._latest_ns, stamp_ns
@@ -56,7 +56,7 @@ class Guide:
     def __init__(self, node: BaseNode) -> None:
         self._node = node
         self._talkers, self._sounds = _Directions(node, "doa"), _Directions(node, "other_sounds")
-        self._doorbell = internals.Doorbell(node, self._talkers.subscription)
+        self._doorbell = rclpy_private.Doorbell(node, self._talkers.subscription)
         self._heard: tuple[int, tuple[Source, ...]] = 0, ()  # the latest other sounds
         self._is_coming = True  # no wait has been in vain since the last message
         self._unguided = 0.0  # s of audio since the last estimate

@@ -14,7 +14,7 @@ from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.errors import InputError
 from srpnmf_ros.nodes.audio_topic import message_class
 from srpnmf_ros.nodes.base import BaseNode
-from srpnmf_ros.nodes.outlet import AudioOutlet
+from srpnmf_ros.nodes.host_only import AudioOutlet
 from srpnmf_ros.separation.files import pcm16
 from srpnmf_ros.separation.frames import RATE
 from srpnmf_ros.separation.pipeline import Voice

@@ -10,7 +10,7 @@ from open_air import RATE, Emitter, at, period_of, voice
 from plane_wave import degrees_apart
 
 from srpnmf_ros import InputError, Localizer, MicArray, Pose
-from srpnmf_ros.engine import rest
+from srpnmf_ros.engine import resting
 from srpnmf_ros.engine.tracking.counting import Counter
 
 SQUARE = MicArray([[0.032, 0, 0], [0, 0.032, 0], [-0.032, 0, 0], [0, -0.032, 0]])
@@ -203,7 +203,7 @@ def test_a_masked_place_stays_put_while_the_robot_drives_and_turns():
 
 def test_a_sound_has_an_id_of_its_own_and_a_talkers_once_it_proves_to_be_one(monkeypatch):
     weigh, verdicts = Counter.weigh, iter([True] * 20 + [False] * 20 + [True] * 20)
-    monkeypatch.setattr(rest, "TOGETHER", 0.1)  # one verdict a period
+    monkeypatch.setattr(resting, "TOGETHER", 0.1)  # one verdict a period
 
     def judged(*arguments, **options):
         peaks = weigh(*arguments, **options)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from srpnmf_ros.acoustics.linear import product
+from srpnmf_ros.acoustics.matrix_products import product
 from srpnmf_ros.acoustics.spectra import Floats, Framing
 from srpnmf_ros.engine.frontend.bands import BANDS, Bands, Levels
 from srpnmf_ros.engine.network import Network

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from srpnmf_ros.acoustics.geometry import distances
-from srpnmf_ros.acoustics.linear import product
+from srpnmf_ros.acoustics.matrix_products import product
 from srpnmf_ros.acoustics.response import Response
 from srpnmf_ros.acoustics.spectra import Floats, Spectra, phat
 

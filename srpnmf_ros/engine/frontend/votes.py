@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from srpnmf_ros.acoustics.geometry import MicArray
-from srpnmf_ros.acoustics.linear import product
+from srpnmf_ros.acoustics.matrix_products import product
 from srpnmf_ros.acoustics.response import Response
 from srpnmf_ros.acoustics.spectra import HOP_TIME, TINY, Floats, Framing, Spectra
 from srpnmf_ros.engine.frontend import cues

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from srpnmf_ros.acoustics.linear import product
+from srpnmf_ros.acoustics.matrix_products import product
 from srpnmf_ros.acoustics.spectra import Floats
 from srpnmf_ros.engine.frontend.votes import Votes
 from srpnmf_ros.engine.tracking.window import TRAITS, Window

@@ -14,7 +14,7 @@ OPPOSITE = 12 / 360  # turns
 FAR_STRONGER = 7.0  # times the mass
 HABIT = 5.0  # odds for staying a sound or a talker
 ESTABLISHED = 1.0  # s
-LEAK = 10.0  # more odds for staying a sound while someone talks, whose speech leaks into it
+LEAK = 10.0  # more odds for staying a sound beside a talker, whose speech leaks into it
 PROVEN = 2.0  # s as a sound before that; a high voice can pass for one for less
 
 

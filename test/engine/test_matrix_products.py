@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from srpnmf_ros.acoustics.linear import product
+from srpnmf_ros.acoustics.matrix_products import product
 
 
 @given(st.sampled_from([(), (3,)]), st.integers(1, 150), st.integers(1, 150), st.integers(1, 400))

@@ -8,7 +8,7 @@ from plane_wave import degrees_apart
 from rooms import RATE, SQUARE, azimuths, heard, hears, person, share
 
 from srpnmf_ros import Localizer, Pose
-from srpnmf_ros.engine import rest
+from srpnmf_ros.engine import resting
 
 PERIOD = RATE // 10  # samples
 
@@ -32,7 +32,7 @@ def test_steady_talkers_and_a_quiet_room_are_heard_a_few_periods_at_a_time(two_t
 
 def test_resting_gives_the_talkers_that_hearing_each_period_gives(two_talkers, monkeypatch):
     rested = Localizer(SQUARE, RATE).push(two_talkers)
-    monkeypatch.setattr(rest, "TOGETHER", 0.1)
+    monkeypatch.setattr(resting, "TOGETHER", 0.1)
     eager = Localizer(SQUARE, RATE).push(two_talkers)
     assert not any(repeats(eager))
     assert [each.time for each in rested] == [each.time for each in eager]
@@ -48,7 +48,7 @@ def test_a_word_that_breaks_the_quiet_is_reported_no_later_for_the_rest(start, m
         return next(each.time for each in Localizer(SQUARE, RATE).push(samples) if each.count)
 
     rested = first_report()
-    monkeypatch.setattr(rest, "TOGETHER", 0.1)
+    monkeypatch.setattr(resting, "TOGETHER", 0.1)
     assert rested <= first_report()
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from srpnmf_ros.acoustics.geometry import MicArray
 from srpnmf_ros.evaluation import placement
 from srpnmf_ros.evaluation.scene import Machine, Scene, Sound, Speaker, random_scene
-from training.chance import Random, between, pick
 from training.clips import SOUNDS, Clips, Use
+from training.random_draws import Random, between, pick
 
 LONG_VOICES = {"sentences": 8.0, "phrases": 1.0, "high": 1.0}
 SHORT_VOICES = {"words": 4.0, "sentences": 2.0, "phrases": 1.5, "high": 1.0}

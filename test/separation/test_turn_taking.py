@@ -4,9 +4,9 @@ from itertools import groupby
 
 import numpy as np
 
-from srpnmf_ros.separation.floor import Floor
 from srpnmf_ros.separation.frames import STEP
 from srpnmf_ros.separation.pipeline import Voice
+from srpnmf_ros.separation.turn_taking import Floor
 
 LATE, LINGER = 3, 23  # steps until a talker is found, and for which they stay when silent
 
